@@ -1,0 +1,72 @@
+import hashlib
+import os
+
+import pytest
+
+from dnflib.data import DataNotFoundError
+from dnflib.data.files import checksum, fetch, packaged_file
+
+GOOD = b"the published bytes"
+CHECK = checksum("sha256:" + hashlib.sha256(GOOD).hexdigest())
+
+
+def get(name="a.bin", **options):
+    return fetch(name, f"{os.environ['DNFLIB_MIRROR']}/{name}", CHECK, **options)
+
+
+def test_nothing_is_downloaded_unless_asked(mirror):
+    (mirror.folder / "a.bin").write_bytes(GOOD)
+    with pytest.raises(DataNotFoundError, match="download=True"):
+        get()
+    assert mirror.requests == []
+    assert not mirror.cache.exists()
+
+
+def test_a_download_is_cached(mirror):
+    (mirror.folder / "set").mkdir()
+    (mirror.folder / "set/a.bin").write_bytes(GOOD)
+    assert get("set/a.bin", download=True).read_bytes() == GOOD
+    assert get("set/a.bin") == get("set/a.bin", download=True) == mirror.cache / "set/a.bin"
+    assert mirror.requests == ["/set/a.bin"]
+
+
+@pytest.mark.parametrize("sent", [b"", GOOD[:-1], b"<html>Please sign in</html>"])
+def test_a_wrong_download_leaves_nothing(mirror, sent):
+    (mirror.folder / "a.bin").write_bytes(sent)
+    with pytest.raises(ValueError, match="did not send the expected file: its sha256 is"):
+        get(download=True)
+    assert list(mirror.cache.iterdir()) == []
+
+
+def test_a_failed_download_names_the_cause(mirror):
+    with pytest.raises(DataNotFoundError, match="404"):
+        get(download=True)
+
+
+def test_a_damaged_cache_is_replaced_only_when_asked(mirror):
+    (mirror.folder / "a.bin").write_bytes(GOOD)
+    get(download=True).write_bytes(b"damaged")
+    with pytest.raises(ValueError, match="is damaged"):
+        get()
+    assert get(download=True).read_bytes() == GOOD
+
+
+def test_the_data_folder_comes_first_and_is_never_overwritten(mirror, tmp_path, monkeypatch):
+    own, packaged = tmp_path / "other-name.bin", tmp_path / "packaged.bin"
+    packaged.write_bytes(GOOD)
+    monkeypatch.setenv("DNFLIB_DATA", str(tmp_path))
+    options = {"aliases": (own.name,), "packaged": packaged, "download": True}
+    assert get(**options) == packaged
+    own.write_bytes(GOOD)
+    assert get(**options) == own
+    own.write_bytes(b"edited")
+    with pytest.raises(ValueError, match="is not the expected file"):
+        get(**options)
+    assert own.read_bytes() == b"edited"
+    assert mirror.requests == []
+
+
+def test_packaged_file():
+    assert packaged_file("json", "decoder.py").name == "decoder.py"
+    assert packaged_file("json", "absent.csv") is None
+    assert packaged_file("not_an_installed_package", "a.csv") is None
