@@ -1,0 +1,37 @@
+"""The library behind the book *What Gradient Descent Learns*.
+
+Names are imported on first use, so that ``import dnflib`` waits for neither torch nor pandas.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from dnflib import plateau, theory
+    from dnflib.data import read_table
+    from dnflib.formula import DNF, TARGETS
+    from dnflib.networks import Network
+    from dnflib.rules import DNFClassifier
+
+__version__ = "0.1.0"
+__all__ = ["DNF", "TARGETS", "DNFClassifier", "Network", "plateau", "read_table", "theory"]
+
+_HOMES = {
+    "DNF": "formula",
+    "TARGETS": "formula",
+    "Network": "networks",
+    "DNFClassifier": "rules",
+    "read_table": "data",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name in _HOMES:
+        return getattr(import_module(f"dnflib.{_HOMES[name]}"), name)
+    if name in __all__:
+        return import_module(f"dnflib.{name}")
+    raise AttributeError(f"module 'dnflib' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted([*__all__, "__version__"])

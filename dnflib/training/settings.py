@@ -1,0 +1,88 @@
+"""What a training run is told."""
+
+from __future__ import annotations
+
+import dataclasses
+import math
+from numbers import Integral
+from typing import Any, Literal
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class Settings:
+    """The settings of gradient descent on the mean loss of a batch.
+
+    Parameters
+    ----------
+    lr
+        The step size.
+    batch_size
+        Rows per step, or ``None`` for the full batch. A pass's last batch may be shorter.
+    steps
+        The most steps to take.
+    loss
+        ``"logistic"``, log(1 + exp(-yN)), or ``"hinge"``, max(0, 1 - yN). At a kink of the hinge or
+        of a ReLU the slope is taken as 0.
+    learn_c
+        Whether the output bias is trained. If not, it keeps its initial value.
+    c_lr
+        The output bias's own step size; ``lr`` by default.
+    momentum
+        Heavy-ball momentum, as in ``torch.optim.SGD``.
+    stop_loss
+        A run stops early once every batch of its latest pass had at most this loss.
+    check_every
+        Steps between looks at ``stop_loss`` and at divergence. Only these wait for the device.
+    shuffle_seed
+        Seeds a new order of the rows in each pass; ``None`` keeps the given order throughout.
+    dtype
+        The precision of the arithmetic.
+
+    Examples
+    --------
+    >>> PAPER.replace(steps=5000).lr
+    0.001
+    """
+
+    lr: float = 1e-3
+    batch_size: int | None = 32
+    steps: int = 20_000
+    loss: Literal["logistic", "hinge"] = "logistic"
+    learn_c: bool = True
+    c_lr: float | None = None
+    momentum: float = 0.0
+    stop_loss: float | None = None
+    check_every: int = 500
+    shuffle_seed: int | None = 0
+    dtype: Literal["float32", "float64"] = "float32"
+
+    def __post_init__(self) -> None:
+        def counts(value: Any, least: int) -> bool:
+            return isinstance(value, Integral) and value >= least
+
+        rules = {
+            "lr": (0 < self.lr < math.inf, "positive"),
+            "batch_size": (self.batch_size is None or counts(self.batch_size, 1), "1, 2, ..."),
+            "steps": (counts(self.steps, 0), "0, 1, 2, ..."),
+            "loss": (self.loss in ("logistic", "hinge"), "'logistic' or 'hinge'"),
+            "c_lr": (self.c_lr is None or 0 < self.c_lr < math.inf, "positive"),
+            "momentum": (0 <= self.momentum < 1, "in [0, 1)"),
+            "stop_loss": (self.stop_loss is None or self.stop_loss >= 0, "at least 0"),
+            "check_every": (counts(self.check_every, 1), "1, 2, ..."),
+            "dtype": (self.dtype in ("float32", "float64"), "'float32' or 'float64'"),
+        }
+        for name, (holds, wanted) in rules.items():
+            if not holds:
+                raise ValueError(f"{name} must be {wanted}, got {getattr(self, name)!r}")
+
+    def replace(self, **changes: Any) -> Settings:
+        """A copy with some settings changed."""
+        return dataclasses.replace(self, **changes)
+
+
+#: The settings of Bronstein, Brutzkus and Globerson, meant for width 2000. Step and batch size are
+#: the supplement's; the loss, the stopping rule and the fixed order follow the authors' program.
+#:
+#: >>> PAPER.batch_size, PAPER.steps
+#: (32, 100000)
+PAPER = Settings(lr=1e-3, batch_size=32, steps=100_000, stop_loss=0.01, shuffle_seed=None)

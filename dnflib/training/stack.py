@@ -1,0 +1,168 @@
+"""The gradient step, in closed form, for independent runs stacked on a leading axis.
+
+With a column of ones appended to the inputs, a neuron is one vector ``theta_i = (w_i, b_i)``. If
+``g_l`` is minus the derivative of the batch's loss in the output on row ``l``, then minus the
+gradient is ``sum_l g_l v_i [z_il > 0] x_l`` for ``theta_i``, ``sum_l g_l relu(z_il)`` for ``v_i``
+and ``sum_l g_l`` for ``c``. A step is therefore two batched matrix products.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from dnflib.networks import Network
+from dnflib.training.settings import Settings
+
+
+class Stack:
+    """Parameters and data of runs of one shape. :meth:`step` never waits for the device."""
+
+    def __init__(
+        self,
+        networks: Sequence[Network],
+        X: Sequence[np.ndarray],
+        y: np.ndarray,
+        weights: np.ndarray,
+        settings: Settings,
+        device: torch.device,
+    ) -> None:
+        self.settings, self.device = settings, device
+        runs, self.m = y.shape
+        self.batch = min(settings.batch_size or self.m, self.m)
+        self.n_batches = -(-self.m // self.batch)
+        self.steps = 0
+        seed = settings.shuffle_seed
+        self.rng = None if seed is None or self.n_batches == 1 else np.random.default_rng(seed)
+
+        # The last batch is padded with rows whose share of the loss is zero.
+        rows = self.n_batches * self.batch
+        sizes = np.minimum(self.batch, self.m - np.arange(rows) // self.batch * self.batch)
+        self.shares = self._tensor(((np.arange(rows) < self.m) / sizes)[:, None])
+        inputs = np.ones((runs, rows, networks[0].dim + 1), dtype=settings.dtype)
+        for target, source in zip(inputs, X):
+            target[: self.m, :-1] = source
+        padding = [(0, 0), (0, rows - self.m), (0, 0)]
+        self.X = self._tensor(inputs)
+        self.minus_y = self._tensor(np.pad(-y[..., None], padding))
+        self.weights = self._tensor(np.pad(weights[..., None], padding))
+        self.earlier_weights = self.weights.clone()
+
+        self.params = {
+            "theta": self._tensor([np.vstack([net.W.T, net.b]) for net in networks]),
+            "c": self._tensor([[[net.c]] for net in networks]),
+        }
+        if networks[0].v is not None:
+            self.params["v"] = self._tensor([[net.v] for net in networks])
+        moving = self.params if settings.momentum else {}
+        self.velocity = {name: torch.zeros_like(value) for name, value in moving.items()}
+        self.minus_margins = self.X.new_zeros(self.n_batches, runs, self.batch, 1)
+        self._allocate()
+
+    def _tensor(self, values: object) -> Tensor:
+        array = np.ascontiguousarray(values, dtype=self.settings.dtype)
+        return torch.from_numpy(array).to(self.device)
+
+    def _allocate(self) -> None:
+        """Make every buffer and view that a step needs, so that it allocates almost nothing."""
+        runs, columns, width = self.params["theta"].shape
+        self.hidden = self.X.new_empty(runs, self.batch, width)
+        self.g = self.X.new_empty(runs, self.batch, 1)
+        self.scaled = self.X.new_empty(runs, self.batch, columns)
+        self.scaled_t = self.scaled.mT
+        self.pull = -self.minus_y * self.weights * self.shares
+        pieces = (t.split(self.batch, dim=1) for t in (self.X, self.minus_y, self.pull))
+        self.batches = list(zip(*pieces, self.minus_margins.unbind()))
+
+    def _shuffle(self, rng: np.random.Generator) -> None:
+        order = np.arange(self.X.shape[1])
+        rng.shuffle(order[: self.m])
+        index = torch.from_numpy(order).to(self.device, non_blocking=True)
+        self.earlier_weights.copy_(self.weights)
+        for data in (self.X, self.minus_y, self.weights):
+            data.copy_(data.index_select(1, index))
+        torch.mul(self.minus_y * self.weights, -self.shares, out=self.pull)
+
+    def step(self) -> None:
+        """Take one gradient step in every run, on the next batch."""
+        position = self.steps % self.n_batches
+        if position == 0 and self.rng is not None:
+            self._shuffle(self.rng)
+        self.steps += 1
+        X, minus_y, pull, minus_margin = self.batches[position]
+        settings, hidden, g = self.settings, self.hidden, self.g
+        c, v = self.params["c"], self.params.get("v")
+
+        torch.bmm(X, self.params["theta"], out=hidden).relu_()
+        if v is None:
+            torch.sum(hidden, dim=2, keepdim=True, out=minus_margin)
+        else:
+            torch.bmm(hidden, v.mT, out=minus_margin)
+        minus_margin.add_(c).mul_(minus_y)
+
+        if settings.loss == "logistic":
+            torch.sigmoid(minus_margin, out=g)
+        else:
+            torch.gt(minus_margin, -1, out=g)
+        g.mul_(pull)
+        torch.mul(X, g, out=self.scaled)
+
+        if v is None:
+            self._descend("theta", self.scaled_t, hidden.sign_())
+        else:
+            gated = hidden.sign().mul_(v)
+            self._descend("v", g.mT, hidden)
+            self._descend("theta", self.scaled_t, gated)
+        if settings.learn_c:
+            push = g.sum(dim=1, keepdim=True)
+            if self.velocity:
+                push = self.velocity["c"].mul_(settings.momentum).add_(push)
+            c.add_(push, alpha=settings.c_lr or settings.lr)
+
+    def _descend(self, name: str, left: Tensor, right: Tensor) -> None:
+        """Update a parameter, given minus its gradient as the product ``left @ right``."""
+        if self.velocity:
+            velocity = self.velocity[name].baddbmm_(left, right, beta=self.settings.momentum)
+            self.params[name].add_(velocity, alpha=self.settings.lr)
+        else:
+            self.params[name].baddbmm_(left, right, alpha=self.settings.lr)
+
+    def worst_batch_loss(self) -> Tensor:
+        """For each run, the largest loss that a batch had at its latest visit.
+
+        The steps leave their margins behind, so this costs no pass over the data.
+        """
+        if self.settings.loss == "logistic":
+            losses = torch.nn.functional.softplus(self.minus_margins)
+        else:
+            losses = (1 + self.minus_margins).relu()
+        # Batches that this pass has not reached yet were seen in the order of the pass before.
+        reached = ((self.steps - 1) % self.n_batches + 1) * self.batch
+        weights = torch.cat([self.weights[:, :reached], self.earlier_weights[:, reached:]], dim=1)
+        shares = (weights * self.shares).view(-1, self.n_batches, self.batch, 1).transpose(0, 1)
+        return (losses * shares).sum(dim=(2, 3)).amax(dim=0)
+
+    def finite(self) -> Tensor:
+        """For each run, whether all its parameters are finite."""
+        return torch.stack([p.sum(dim=(1, 2)).isfinite() for p in self.params.values()]).all(dim=0)
+
+    def keep(self, positions: np.ndarray) -> None:
+        """Drop all runs but those at the given positions."""
+        index = torch.from_numpy(positions).to(self.device)
+        for group in (self.params, self.velocity):
+            group.update({name: value.index_select(0, index) for name, value in group.items()})
+        self.X, self.minus_y, self.weights, self.earlier_weights = (
+            data.index_select(0, index)
+            for data in (self.X, self.minus_y, self.weights, self.earlier_weights)
+        )
+        self.minus_margins = self.minus_margins.index_select(1, index)
+        self._allocate()
+
+    def network(self, position: int) -> Network:
+        """A copy of one run's current network."""
+        arrays = {name: value[position].cpu().numpy() for name, value in self.params.items()}
+        v = arrays["v"][0] if "v" in arrays else None
+        return Network(arrays["theta"][:-1].T, arrays["theta"][-1], arrays["c"].item(), v)
