@@ -1,0 +1,288 @@
+"""Other people's rule learners behind one call, each at its default settings.
+
+RIPPER comes from the package ``wittgenstein`` and the tree from scikit-learn. BRCG comes from
+``aix360`` 0.3.0, which needs older numpy and pandas than this library, so it runs in an
+environment of its own: see `brcg_python`.
+"""
+
+from __future__ import annotations
+
+import importlib.util
+import json
+import operator
+import os
+import subprocess
+import tempfile
+import time
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+
+from dnflib.data.files import cache_dir
+
+__all__ = ["PEERS", "PeerFit", "PeerUnavailableError", "available", "brcg_python", "fit_peer"]
+
+PEERS = ("ripper", "brcg", "tree")
+
+_Condition = tuple[str, str, Any]  # column, operation, value
+_Rules = list[list[_Condition]]
+_OPERATIONS: dict[str, Callable[[Any, Any], Any]] = {
+    "==": operator.eq,
+    "!=": operator.ne,
+    "<=": operator.le,
+    ">": operator.gt,
+}
+
+
+class PeerUnavailableError(RuntimeError):
+    """A peer is not installed, or its environment does not run.
+
+    Examples
+    --------
+    >>> issubclass(PeerUnavailableError, RuntimeError)
+    True
+    """
+
+
+@dataclass(frozen=True)
+class PeerFit:
+    """What a peer learned.
+
+    Attributes
+    ----------
+    predictions : ndarray of bool
+        True for the test rows that some rule covers.
+    n_rules, n_literals : int
+        The size of the rule set. A tree's rules are its paths to positive leaves. One of
+        RIPPER's numeric intervals counts as a single literal.
+    cpu_seconds : float
+        Processor time of fitting alone, without imports or starting another Python.
+    terms : tuple of tuple of int, or None
+        If every input is -1 or +1, the rules as signed 1-based literals, sorted.
+
+    Examples
+    --------
+    >>> fit_peer("tree", [[1], [-1]], [-1, 1], [[1]]).n_literals
+    1
+    """
+
+    predictions: NDArray[np.bool_]
+    n_rules: int
+    n_literals: int
+    cpu_seconds: float
+    terms: tuple[tuple[int, ...], ...] | None
+
+
+def brcg_python() -> Path:
+    """Return where the Python that runs BRCG is expected.
+
+    That is ``DNFLIB_BRCG_PYTHON`` if set, and otherwise the interpreter of a virtual
+    environment named ``brcg`` in the cache folder. ``docs/tables.md`` shows how to make it.
+
+    Examples
+    --------
+    >>> isinstance(brcg_python(), Path)
+    True
+    """
+    inside = "Scripts/python.exe" if os.name == "nt" else "bin/python"
+    return Path(os.environ.get("DNFLIB_BRCG_PYTHON") or cache_dir() / "brcg" / inside).expanduser()
+
+
+def available(peer: str) -> bool:
+    """Say whether a peer is installed.
+
+    Examples
+    --------
+    >>> available("tree")
+    True
+    """
+    if peer not in PEERS:
+        raise ValueError(f"unknown peer {peer!r}: choose from {', '.join(PEERS)}")
+    if peer == "brcg":
+        return brcg_python().is_file()
+    return peer == "tree" or importlib.util.find_spec("wittgenstein") is not None
+
+
+def fit_peer(
+    peer: str,
+    X: pd.DataFrame | ArrayLike,
+    y: ArrayLike,
+    X_test: pd.DataFrame | ArrayLike,
+    *,
+    seed: int = 0,
+    leaves: int = 16,
+    time_limit: float = 100.0,
+) -> PeerFit:
+    """Fit a peer on ``(X, y)`` and predict `X_test`.
+
+    Parameters
+    ----------
+    peer : {"ripper", "brcg", "tree"}
+    X, X_test : DataFrame or array
+        Categories and numbers. A missing category is one more value; a missing number is
+        replaced by the training median.
+    y : array
+        True or 1 for the positive class; False, 0 or -1 for the other.
+    seed : int
+        For RIPPER's grow/prune splits and the tree's ties. BRCG is deterministic.
+    leaves : int
+        The most leaves that the tree may have.
+    time_limit : float
+        Processor seconds after which BRCG starts no further round of column generation.
+
+    Raises
+    ------
+    PeerUnavailableError
+        If the peer is not installed.
+
+    Examples
+    --------
+    >>> X = [[a, b] for a in (-1, 1) for b in (-1, 1)]
+    >>> fit = fit_peer("tree", X, [-1, -1, 1, -1], X)
+    >>> fit.terms, fit.predictions.tolist()
+    (((1, -2),), [False, False, True, False])
+    """
+    if not available(peer):
+        raise PeerUnavailableError(
+            f"BRCG needs a Python with aix360 at {brcg_python()}: see docs/tables.md"
+            if peer == "brcg"
+            else "RIPPER needs the package wittgenstein: pip install wittgenstein"
+        )
+    if not np.isin(np.asarray(y), (-1, 0, 1)).all():
+        raise ValueError("y must hold booleans, 0 and 1, or -1 and +1")
+    train, test = _plain(pd.DataFrame(X), pd.DataFrame(X_test))  # type: ignore[arg-type]
+    positive = np.asarray(y) > 0
+    if peer == "ripper":
+        rules, seconds, predictions = _ripper(train, positive, test, seed)
+    else:
+        rules, seconds = (
+            _brcg(train, positive, time_limit)
+            if peer == "brcg"
+            else _tree(train, positive, seed, leaves)
+        )
+        predictions = np.zeros(len(test), dtype=bool)
+        for rule in rules:
+            predictions |= _matrix(test, rule).all(axis=1)
+    terms = _terms(rules) if train.isin([-1, 1]).to_numpy().all() else None
+    return PeerFit(predictions, len(rules), sum(map(len, rules)), seconds, terms)
+
+
+def _plain(train: pd.DataFrame, test: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Name the columns "1", "2", ... and leave only floats and strings, none missing."""
+
+    def column(frame: pd.DataFrame, j: int) -> pd.Series[Any]:
+        values = frame.iloc[:, j].reset_index(drop=True)
+        if pd.api.types.is_numeric_dtype(train.iloc[:, j]):
+            return values.astype(float).fillna(train.iloc[:, j].astype(float).median())
+        return values.astype(object).where(values.notna(), "?").map(str).astype(object)
+
+    first, second = (
+        pd.DataFrame({str(j + 1): column(frame, j) for j in range(train.shape[1])})
+        for frame in (train, test)
+    )
+    return first, second
+
+
+def _conditions(X: pd.DataFrame) -> list[_Condition]:
+    """List the tests that aix360's own binarizer makes: values, deciles and their negations."""
+    found: list[_Condition] = []
+    for name in X.columns:
+        values = sorted(set(X[name].tolist()))
+        if len(values) <= 2:
+            found += [(name, "==", value) for value in reversed(values)]
+        elif X[name].dtype == object:
+            found += [(name, op, value) for op in ("==", "!=") for value in values]
+        else:
+            deciles = np.unique(np.quantile(X[name], np.arange(1, 10) / 10)).tolist()
+            cuts = values[:-1] if len(values) <= 10 else deciles
+            found += [(name, op, cut) for op in ("<=", ">") for cut in cuts]
+    return found
+
+
+def _matrix(X: pd.DataFrame, conditions: list[_Condition]) -> NDArray[np.bool_]:
+    columns = [_OPERATIONS[op](X[name].to_numpy(), value) for name, op, value in conditions]
+    return np.array(columns, dtype=bool).reshape(len(conditions), len(X)).T
+
+
+def _terms(rules: _Rules) -> tuple[tuple[int, ...], ...]:
+    def literal(name: str, op: str, value: float) -> int:
+        return int(name) if _OPERATIONS[op](1, value) else -int(name)
+
+    return tuple(sorted({tuple(sorted({literal(*c) for c in rule}, key=abs)) for rule in rules}))
+
+
+def _ripper(
+    X: pd.DataFrame, y: NDArray[np.bool_], X_test: pd.DataFrame, seed: int
+) -> tuple[_Rules, float, NDArray[np.bool_]]:
+    import wittgenstein
+
+    model = wittgenstein.RIPPER(random_state=seed)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        start = time.process_time()
+        model.fit(X, y.astype(int), pos_class=1)
+        seconds = time.process_time() - start
+        predictions = np.array(model.predict(X_test), dtype=bool)
+    rules = [[(c.feature, "==", c.val) for c in rule.conds] for rule in model.ruleset_.rules]
+    return rules, seconds, predictions
+
+
+def _brcg(X: pd.DataFrame, y: NDArray[np.bool_], time_limit: float) -> tuple[_Rules, float]:
+    conditions = _conditions(X)
+    labels = [
+        (name, op, value if op in ("<=", ">") else str(value)) for name, op, value in conditions
+    ]
+    worker = Path(__file__).with_name("_brcg_worker.py")
+    with tempfile.TemporaryDirectory() as folder:
+        job, answer = Path(folder, "job.npz"), Path(folder, "answer.npz")
+        np.savez(
+            job, X=_matrix(X, conditions), y=y, columns=json.dumps(labels), time_limit=time_limit
+        )
+        command = [brcg_python(), "-I", worker, job, answer]
+        done = subprocess.run(command, capture_output=True, text=True, check=False)
+        if done.returncode:
+            cause = done.stderr.strip().rpartition("\n")[2] or f"exit status {done.returncode}"
+            raise PeerUnavailableError(f"BRCG failed in {brcg_python()}: {cause}")
+        with np.load(answer) as result:
+            rules = [[conditions[j] for j in np.flatnonzero(row)] for row in result["rules"]]
+            return rules, float(result["seconds"])
+
+
+def _tree(X: pd.DataFrame, y: NDArray[np.bool_], seed: int, leaves: int) -> tuple[_Rules, float]:
+    from sklearn.tree import DecisionTreeClassifier
+
+    # Numbers go in as they are; each category becomes a 0/1 column.
+    features: list[tuple[str, Any]] = []
+    for name in X.columns:
+        values = sorted(set(X[name])) if X[name].dtype == object else [None]
+        features += [(name, value) for value in (values[1:] if len(values) == 2 else values)]
+    design = np.array([X[name] if v is None else X[name] == v for name, v in features], float).T
+    start = time.process_time()
+    model = DecisionTreeClassifier(max_leaf_nodes=leaves, random_state=seed).fit(design, y)
+    seconds = time.process_time() - start
+    tree = model.tree_
+
+    def paths(node: int) -> _Rules:
+        left, right = tree.children_left[node], tree.children_right[node]
+        if left < 0:
+            return [[]] if model.classes_[tree.value[node].argmax()] else []
+        below = paths(left), paths(right)
+        if below[0] == below[1]:  # the split changes no prediction, so it costs no literals
+            return below[0]
+        (name, value), cut = features[tree.feature[node]], float(tree.threshold[node])
+        ops = ("<=", ">") if value is None else ("!=", "==")
+        return [
+            rule
+            if value is None and any(c[:2] == (name, op) for c in rule)  # a tighter cut follows
+            else [(name, op, cut if value is None else value), *rule]
+            for op, rules in zip(ops, below, strict=True)
+            for rule in rules
+        ]
+
+    return paths(0), seconds
