@@ -1,0 +1,41 @@
+title: What Gradient Descent Learns
+author: the dnflib authors
+copyright: "2026"
+only_build_toc_files: true
+exclude_patterns: [_build, ".*", "**.ipynb_checkpoints"]
+
+# Pages are built from stored outputs. `make notebooks` renews them and `make test` checks them.
+execute:
+  execute_notebooks: "off"
+
+# Set by `make repository URL=...`, which also writes it into each chapter's first cell.
+# While it is empty, pages have no launch button.
+repository:
+  url: ""
+  branch: "main"
+
+parse:
+  myst_enable_extensions: [colon_fence, dollarmath]
+
+bibtex_bibfiles: [chapters/references.bib]
+
+sphinx:
+  recursive_update: true
+  extra_extensions: [sphinx-mathjax-offline, sphinx.ext.autodoc, sphinx.ext.napoleon]
+  local_extensions:
+    booktools.extension: .
+  config:
+    autodoc_member_order: bysource
+    autodoc_typehints: none
+    napoleon_use_ivar: true
+    napoleon_use_rtype: false
+    bibtex_default_style: plain
+    bibtex_reference_style: author_year
+    myst_dmath_double_inline: true
+    myst_heading_anchors: 3
+    nb_merge_streams: true
+    # A static page has no kernel: load no widget code, and show each slider's HTML twin.
+    nb_ipywidgets_js: {}
+    nb_mime_priority_overrides: [[html, application/vnd.jupyter.widget-view+json, null]]
+    html_theme_options:
+      navbar_persistent: []  # without this the menu button does nothing

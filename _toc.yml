@@ -1,0 +1,28 @@
+format: jb-book
+root: chapters/index
+parts:
+  - caption: What the network finds, and why
+    numbered: 1
+    chapters:
+      - file: chapters/01-finding-the-formula
+      - file: chapters/02-memorization
+      - file: chapters/03-bias-threshold
+      - file: chapters/04-minimum-norm
+  - caption: From experiments to a tool
+    numbered: 1
+    chapters:
+      - file: chapters/05-sample-complexity
+      - file: chapters/06-recovery
+      - file: chapters/07-labels-only
+      - file: chapters/08-tables
+  - caption: Where a sigmoid network stalls
+    numbered: 1
+    chapters:
+      - file: chapters/09-sigmoid-critical-point
+      - file: chapters/10-class-imbalance
+  - caption: Appendices
+    chapters:
+      - file: chapters/notation
+      - file: chapters/results-map
+      - file: chapters/api
+      - file: chapters/references

@@ -1,0 +1,68 @@
+"""The repository's URL: one setting in _config.yml, copied into every chapter's set-up cell.
+
+``python -m booktools.repository URL [--branch NAME]`` sets it, and an empty URL unsets it.
+"""
+
+import argparse
+import re
+from pathlib import Path
+
+import nbformat
+import yaml
+from nbformat import NotebookNode
+
+from booktools import ROOT, chapters
+
+# Narrow on purpose: both values are written into YAML and into Python source.
+_URL = re.compile(r"(https|file)://[\w.~/:+-]+", re.ASCII)
+_BRANCH = re.compile(r"\w[\w./-]*", re.ASCII)
+
+
+def setup_source(root: Path = ROOT) -> str:
+    """The set-up cell that the chapters under ``root`` should have."""
+    setting = yaml.safe_load((root / "_config.yml").read_bytes())["repository"]
+    target = f"{setting['url']}@{setting['branch']}" if setting["url"] else ""
+    template = Path(__file__).with_name("setup_cell.py").read_text(encoding="utf-8").strip()
+    return template.replace('REPOSITORY = ""', f'REPOSITORY = "{target}"')
+
+
+def stamp(notebook: NotebookNode, root: Path = ROOT) -> None:
+    """Renew a notebook's set-up cell, or add one after its opening text."""
+    if not any("setup" in cell.metadata.get("tags", []) for cell in notebook.cells):
+        notebook.cells.insert(1, nbformat.v4.new_code_cell(metadata={"tags": ["setup"]}))
+    for cell in notebook.cells:
+        if "setup" in cell.metadata.get("tags", []):
+            cell.source, cell.metadata.tags = setup_source(root), ["setup", "remove-cell"]
+
+
+def set_repository(url: str, branch: str = "main", root: Path = ROOT) -> None:
+    """Write the setting, and every set-up cell. No stored output changes."""
+    if url and not _URL.fullmatch(url):
+        raise ValueError(f"expected an https:// or file:// URL without credentials, got {url!r}")
+    if not _BRANCH.fullmatch(branch):
+        raise ValueError(f"{branch!r} is not a plain branch name")
+    if url.startswith("https"):
+        url = url.rstrip("/").removesuffix(".git")
+    config = root / "_config.yml"
+    block = f'repository:\n  url: "{url}"\n  branch: "{branch}"\n'
+    text = re.sub(r"(?m)^repository:\n(  .*\n)+", block, config.read_text(encoding="utf-8"))
+    config.write_text(text, encoding="utf-8")
+    for path in chapters(root):
+        notebook = nbformat.read(path, as_version=4)
+        stamp(notebook, root)
+        nbformat.write(notebook, path)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("url")
+    parser.add_argument("--branch", default="main")
+    arguments = parser.parse_args()
+    try:
+        set_repository(arguments.url, arguments.branch)
+    except ValueError as error:
+        parser.error(str(error))
+
+
+if __name__ == "__main__":
+    main()

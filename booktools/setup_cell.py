@@ -1,0 +1,26 @@
+# Set-up: does nothing where dnflib is installed. Elsewhere, on Colab say, it installs dnflib.
+import importlib.metadata
+import importlib.util
+import subprocess
+import sys
+from pathlib import Path
+
+REPOSITORY = ""
+
+if importlib.util.find_spec("dnflib") is None:
+    wheels = sorted(Path.cwd().glob("dnflib-*.whl"))
+    if not (wheels or REPOSITORY):
+        raise RuntimeError(
+            "dnflib is not installed. Run `make wheel` in a copy of the book, upload "
+            "dist/dnflib-*.whl here (on Colab: the Files pane), and run this cell again."
+        )
+    source = wheels[-1].as_uri() if wheels else f"git+{REPOSITORY}"
+    # Replacing one of these would force a restart, or lose the GPU build: hold them as they are.
+    keep = {"torch", "numpy", "scipy", "pandas", "matplotlib", "ipywidgets", "ipython"}
+    present = {str(d.name).lower() for d in importlib.metadata.distributions()}
+    pins = [f"{name}=={importlib.metadata.version(name)}" for name in keep & present]
+    command = [sys.executable, "-m", "pip", "install", f"dnflib[data] @ {source}", *pins]
+    pip = subprocess.run(command, capture_output=True, text=True)
+    if pip.returncode:
+        raise RuntimeError(f"pip could not install dnflib:\n{pip.stderr}")
+    importlib.invalidate_caches()
