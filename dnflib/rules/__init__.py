@@ -1,0 +1,5 @@
+"""A rule learner for tables: a convex network proposes terms, and a discrete search picks."""
+
+from dnflib.rules.classifier import DNFClassifier
+
+__all__ = ["DNFClassifier"]

@@ -1,0 +1,243 @@
+"""The scikit-learn estimator."""
+
+from __future__ import annotations
+
+import sys
+from numbers import Integral, Real
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import Tags, check_random_state
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from dnflib.rules import storage
+from dnflib.rules.columns import as_frame
+from dnflib.rules.inputs import read_class_weights, read_labels, read_weights
+from dnflib.rules.learn import learn
+from dnflib.rules.literals import Vocabulary, read_columns
+from dnflib.rules.propose import Proposer
+from dnflib.rules.rows import Sample
+from dnflib.rules.ruleset import RuleSet
+from dnflib.rules.selection import Limits
+
+MAX_ROWS = 50_000  # the search sees a draw of this many rows; the statistics see all
+
+
+class DNFClassifier(ClassifierMixin, BaseEstimator):
+    """Learn a few "if ... and ..." rules that pick out one of two classes.
+
+    A convex ReLU network proposes terms, and a discrete search polishes and selects them. Of the
+    rule sets found, the one kept describes the training labels in the fewest bits, so noisy or
+    small tables get fewer rules. A row is positive exactly when some rule holds for it.
+
+    The table may hold numbers, categories, booleans, dates and missing values. A missing value
+    passes ``is missing`` and fails every other test. An unseen category fails ``=`` and passes
+    ``!=``.
+
+    Parameters
+    ----------
+    simplicity : float, default=1.0
+        Multiplies the price of a literal. Try 2 or 4 for fewer literals, 0.5 for a closer fit.
+    max_rules : int or None, default=50
+        The most rules.
+    max_rule_length : int or None, default=None
+        The most literals in one rule.
+    max_literals : int or None, default=None
+        The most literals in all the rules together.
+    positive : label or None, default=None
+        The class that the rules describe; ``classes_[1]`` by default.
+    class_weight : dict, "balanced" or None, default=None
+        The cost of an error on each class. Use ``"balanced"`` to find more of a rare class.
+    width : int, default=256
+        Neurons in the network.
+    steps : int, default=600
+        Gradient steps each time the network is trained. With 0, its weights stay random.
+    random_state : int, RandomState or None, default=None
+        Seeds the network and the drawing of rows.
+    device : str or None, default=None
+        Where the network trains, as in :func:`dnflib.training.pick_device`.
+
+    Attributes
+    ----------
+    rules_ : DataFrame
+        One row per rule, widest first: the ``rule`` as text, its number of ``literals``, its
+        ``coverage`` (the share of training rows on which it holds) and its ``precision`` (the share
+        of those that are positive). An array's columns are called ``x0``, ``x1``, ...
+    conditions_ : list of list of tuple
+        The same rules for programs: each literal as ``(column, operator, value)``.
+    n_literals_ : int
+        Literals in all the rules together.
+    classes_ : ndarray of shape (2,)
+        The labels, sorted.
+    positive_class_ : label
+        The one that the rules describe.
+    ignored_columns_ : dict
+        Columns left out, each with its reason: ``"identifier"`` or ``"constant"``.
+    n_features_in_ : int
+        Columns seen in ``fit``.
+    feature_names_in_ : ndarray
+        Their names, if those are all strings.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> X = pd.DataFrame({"age": [25, 45, 55, 75] * 20, "smoker": ["no"] * 40 + ["yes"] * 40})
+    >>> model = DNFClassifier(random_state=0).fit(X, (X.age > 50) & (X.smoker == "yes"))
+    >>> model.rules_
+                            rule  literals  coverage  precision
+    0  age > 50 and smoker = yes         2      0.25        1.0
+    >>> model.to_query()
+    "(age > 50 and smoker == 'yes')"
+    >>> print(model.to_sql())
+    COALESCE(("age" > 50 AND "smoker" = 'yes'), 1 = 0)
+    >>> DNFClassifier.from_json(model.to_json()).predict(X.tail(3)).tolist()
+    [False, True, True]
+    """
+
+    def __init__(
+        self,
+        *,
+        simplicity: float = 1.0,
+        max_rules: int | None = 50,
+        max_rule_length: int | None = None,
+        max_literals: int | None = None,
+        positive: Any = None,
+        class_weight: dict[Any, float] | str | None = None,
+        width: int = 256,
+        steps: int = 600,
+        random_state: int | np.random.RandomState | None = None,
+        device: str | None = None,
+    ) -> None:
+        self.simplicity = simplicity
+        self.max_rules = max_rules
+        self.max_rule_length = max_rule_length
+        self.max_literals = max_literals
+        self.positive = positive
+        self.class_weight = class_weight
+        self.width = width
+        self.steps = steps
+        self.random_state = random_state
+        self.device = device
+
+    def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        """Learn rules from a DataFrame or array ``X`` and two kinds of label ``y``.
+
+        Whole numbers in ``sample_weight`` count as that many copies of a row. Other weights are
+        relative, and are scaled to a mean of one.
+        """
+        self._check_settings()
+        frame = as_frame(X)
+        classes, codes = read_labels(y, len(frame))
+        labels = classes.tolist()
+        if self.positive is not None and self.positive not in labels:
+            raise ValueError(f"positive={self.positive!r} is not a label of y, which has {labels}.")
+        side = 1 if self.positive is None else labels.index(self.positive)
+        weight = read_weights(sample_weight, codes)
+        costs = read_class_weights(self.class_weight, classes, codes, weight)
+        worth = float(costs[side]), float(costs[1 - side])
+        rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31))
+
+        drawn = Sample(np.arange(len(frame)), codes == side, weight)[weight > 0]
+        drawn = drawn.at_most(MAX_ROWS, rng)
+        columns, ignored = read_columns(frame.iloc[drawn.rows])
+        sample = Sample(np.arange(len(drawn)), drawn.positive, drawn.weight)
+        balanced = sample.balanced_weight()
+        vocabulary = Vocabulary.of(columns, balanced)
+        sample = sample.merged(column.values for column in columns)
+        limits = self.max_rules, self.max_rule_length, self.max_literals
+        terms = learn(
+            vocabulary,
+            sample,
+            worth,
+            Limits(*(sys.maxsize if limit is None else limit for limit in limits)),
+            self.simplicity,
+            Proposer(self.width, self.steps, self.device),
+            rng,
+        )
+
+        def place(index: int) -> tuple[int, bool, float]:
+            literal = vocabulary.literals[index]
+            return literal.column, literal.op != ">", literal.value
+
+        conjunctions = [tuple(map(vocabulary.condition, sorted(t, key=place))) for t in terms]
+        table = {str(name): column for name, column in frame.items()}
+        ruleset = RuleSet.measured(conjunctions, table, codes == side, weight, worth)
+        validate_data(
+            self, X if isinstance(X, pd.DataFrame) else _bare(frame), skip_check_array=True
+        )
+        self.classes_, self.positive_class_, self.ignored_columns_ = classes, labels[side], ignored
+        self._adopt(ruleset, list(table))
+        return self
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        """Return the positive class where a rule holds, and the other class elsewhere."""
+        likelier = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[likelier]
+
+    def predict_proba(self, X: Any) -> NDArray[np.float64]:
+        """Return each class's probability, in the order of ``classes_``.
+
+        It is the smoothed training precision of the surest rule that holds, or else the positive
+        share of the training rows that no rule covers, both under ``class_weight``.
+        """
+        check_is_fitted(self)
+        frame = as_frame(X)
+        given = X if isinstance(X, pd.DataFrame) else _bare(frame)
+        validate_data(self, given, reset=False, skip_check_array=True)
+        p = self._ruleset.probability({n: frame.iloc[:, j] for j, n in enumerate(self._names)})
+        return np.column_stack([p if c == self.positive_class_ else 1 - p for c in self.classes_])
+
+    def to_query(self) -> str:
+        """Return an expression with which ``DataFrame.query`` selects the positive rows."""
+        check_is_fitted(self)
+        return self._ruleset.to_query()
+
+    def to_sql(self) -> str:
+        """Return a SQL expression that is true on the positive rows and false on all others."""
+        check_is_fitted(self)
+        return self._ruleset.to_sql()
+
+    def to_json(self) -> str:
+        """Return the rules and settings as versioned JSON text, which :meth:`from_json` reads."""
+        check_is_fitted(self)
+        return storage.dumps(self)
+
+    @classmethod
+    def from_json(cls, text: str) -> Self:
+        """Return the fitted classifier that :meth:`to_json` wrote as ``text``."""
+        model = cls()
+        storage.restore(model, text)
+        return model
+
+    def _adopt(self, ruleset: RuleSet, names: list[str]) -> None:
+        self._ruleset, self._names = ruleset, names
+        self.rules_ = ruleset.to_frame()
+        self.conditions_ = [[c.to_tuple() for c in rule.conditions] for rule in ruleset.rules]
+        self.n_literals_ = int(self.rules_["literals"].sum())
+
+    def _check_settings(self) -> None:
+        if not isinstance(self.simplicity, Real) or not 0 < self.simplicity < np.inf:
+            raise ValueError(f"simplicity must be a positive number, got {self.simplicity!r}.")
+        for name in ("max_rules", "max_rule_length", "max_literals", "width", "steps"):
+            value, least = getattr(self, name), int(name != "steps")
+            unlimited = value is None and name.startswith("max_")
+            if not unlimited and not (isinstance(value, Integral) and int(value) >= least):
+                raise ValueError(f"{name} must be a whole number from {least} up, got {value!r}.")
+        if not isinstance(self.class_weight, dict) and self.class_weight not in (None, "balanced"):
+            raise ValueError(
+                f"class_weight must be a dict, 'balanced' or None, got {self.class_weight!r}."
+            )
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_class = False
+        tags.input_tags.allow_nan = tags.input_tags.string = True
+        return tags
+
+
+def _bare(frame: pd.DataFrame) -> NDArray[np.bool_]:
+    """Return a nameless stand-in of the same shape, for scikit-learn to count the columns."""
+    return np.broadcast_to(False, frame.shape)

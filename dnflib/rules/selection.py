@@ -1,0 +1,149 @@
+"""Choose a set of rules from a pool of terms, at a given price per bit."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from dnflib.rules.rows import Packed, Term, Words, totals
+from dnflib.rules.terms import Judge
+
+STRICTNESS = (1, 3, 10)
+
+
+@dataclass(frozen=True)
+class Limits:
+    """The most rules, literals in a rule, and literals in all."""
+
+    rules: int
+    length: int
+    literals: int
+
+    def room(self, others: list[Term]) -> int:
+        """Return how long a rule beside ``others`` may be; negative if none may be added."""
+        if len(others) >= self.rules:
+            return -1
+        return min(self.length, self.literals - sum(map(len, others)))
+
+
+class Pool:
+    """Every term met so far, with the rows that it covers."""
+
+    def __init__(self, judge: Judge) -> None:
+        self._judge = judge
+        self.terms: list[Term] = []
+        self._known: set[Term] = set()
+        self._covers: Words = np.zeros((256, len(judge.packed.everything)), dtype=np.uint64)
+        self._sizes = np.zeros((256, 2))  # literals and bits
+
+    def add(self, terms: Iterable[Term]) -> None:
+        """Take in the new ones among ``terms``."""
+        for term in terms:
+            if term in self._known:
+                continue
+            place = len(self.terms)
+            if place == len(self._covers):
+                self._covers = np.concatenate([self._covers, self._covers])
+                self._sizes = np.concatenate([self._sizes, self._sizes])
+            self._covers[place] = self._judge.packed.cover(term)
+            self._sizes[place] = len(term), self._judge.bits(term)
+            self._known.add(term)
+            self.terms.append(term)
+
+    def best(self, judge: Judge, rows: Words, max_length: int, count: int) -> list[Term]:
+        """Return the ``count`` terms that gain most on ``rows``."""
+        lengths, bits = self._sizes[: len(self.terms)].T
+        gains = totals(self._covers[: len(self.terms)], rows, judge.value) - judge.price * bits
+        gains[lengths > max_length] = -np.inf
+        order = np.argsort(-gains, kind="stable")[:count]
+        return [self.terms[i] for i in order if np.isfinite(gains[i])]
+
+
+class Selector:
+    """Local search over sets of rules. Every step is a fixed function of the data."""
+
+    def __init__(self, judge: Judge, pool: Pool, limits: Limits) -> None:
+        self.judge, self.pool, self.limits = judge, pool, limits
+        self.packed: Packed = judge.packed
+        self.judges = [judge if k == 1 else judge.stricter(k) for k in STRICTNESS]
+
+    def fill(self, rules: list[Term], judge: Judge, banned: Term | None = None) -> list[Term]:
+        """Add the best term for the uncovered rows, again and again, while one pays its price."""
+        rules = list(rules)
+        while (room := self.limits.room(rules)) >= 0:
+            rows = self.packed.uncovered(rules)
+            found = [term for term in self.pool.best(judge, rows, room, 2) if term != banned][:1]
+            found += [judge.polish(term, rows, room) for term in found]
+            found = [term for term in found if term != banned and judge.gain(term, rows) > 1e-9]
+            if not found:
+                break
+            rules.append(found[-1])
+            self.pool.add(found)
+        return rules
+
+    def tidy(self, rules: list[Term], settled: Iterable[Term] = ()) -> list[Term]:
+        """Polish each rule on the rows that the others leave, and drop it if it does not pay."""
+        rules, skip = list(rules), set(settled)
+        for i in reversed(range(len(rules))):
+            others = rules[:i] + rules[i + 1 :]
+            rows = self.packed.uncovered(others)
+            if rules[i] not in skip:
+                rules[i] = self.judge.polish(rules[i], rows, self.limits.room(others))
+            if self.judge.gain(rules[i], rows) <= 1e-9:
+                del rules[i]
+        self.pool.add(rules)
+        return rules
+
+    def settle(self, rules: list[Term]) -> list[Term]:
+        """Fill and tidy until nothing changes."""
+        while True:
+            after = self.tidy(self.fill(rules, self.judge))
+            if not self._better(after, rules):
+                return after
+            rules = after
+
+    def explore(self, rules: list[Term]) -> list[Term]:
+        """Grow new terms for what ``rules`` miss, then settle."""
+        while True:
+            rows = self.packed.uncovered(rules)
+            self.pool.add(self.judge.grow((), rows, self.limits.length))
+            after = self.settle(rules)
+            if not self._better(after, rules):
+                return after
+            rules = after
+
+    def improve(self, rules: list[Term]) -> list[Term]:
+        """Take out each rule in turn and refill the hole, keeping any change for the better.
+
+        Greedy selection favours one broad rule with some wrong rows over several pure ones, and
+        no single move leads away from it. So the hole is also refilled by stricter judges.
+        """
+        rules = self.explore(rules)
+        tried: set[Term] = set()
+        while untried := [rule for rule in rules if rule not in tried]:
+            rule = untried[0]
+            tried.add(rule)
+            others = [other for other in rules if other != rule]
+            rows = self.packed.uncovered(others)
+            self.pool.add(self.judge.grow(rule, rows, self.limits.length))
+            pure = self.packed.count(self.packed.cover(rule) & rows)[1] == 0
+            for judge in self.judges[: 1 if pure else None]:
+                trial = self.tidy(self.fill(others, judge, banned=rule), settled=others)
+                if self._better(trial, rules):
+                    rules = self.explore(trial)
+                    break
+        return rules
+
+    def restart(self, rules: list[Term]) -> list[Term]:
+        """Return the best of ``rules`` and a fresh selection by each judge."""
+        for judge in self.judges:
+            fresh = self.settle(self.fill([], judge))
+            if self._better(fresh, rules):
+                rules = fresh
+        return rules
+
+    def _better(self, new: list[Term], old: list[Term]) -> bool:
+        before = self.judge.total(old)
+        return self.judge.total(new) > before + 1e-9 * (1 + abs(before))

@@ -1,0 +1,97 @@
+"""Improve one term: what it gains, and the moves that raise its gain."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from dnflib.rules.rows import Packed, Term, Words, totals
+
+RULE_BITS = 1.0  # to say that one more rule follows
+
+
+class Judge:
+    """Scores a term on some rows: positives covered, less negatives covered, less its price.
+
+    Parameters
+    ----------
+    packed
+        The rows and literals.
+    price
+        How many errors one bit of description costs.
+    worth
+        What covering a positive earns, and what covering a negative loses.
+    """
+
+    def __init__(self, packed: Packed, price: float, worth: tuple[float, float]) -> None:
+        self.packed, self.price, self.worth = packed, price, worth
+        self.value = worth[0] * packed.positive - worth[1] * packed.negative
+        self._polished: dict[tuple[Term, int, bytes], Term] = {}
+
+    def stricter(self, factor: float) -> Judge:
+        """Return a judge for whom covering a negative is ``factor`` times as bad."""
+        return Judge(self.packed, self.price, (self.worth[0], factor * self.worth[1]))
+
+    def bits(self, term: Term) -> float:
+        """Return the length of the description of ``term``."""
+        bits = self.packed.vocabulary.bits
+        return RULE_BITS + sum(bits[index] for index in term)
+
+    def gain(self, term: Term, rows: Words) -> float:
+        """Return what ``term`` gains on ``rows``."""
+        covered = np.bitwise_count(self.packed.cover(term) & rows)
+        return float(covered @ self.value) - self.price * self.bits(term)
+
+    def total(self, rules: Sequence[Term]) -> float:
+        """Return what ``rules`` gain together; a row covered twice counts once."""
+        covered = np.bitwise_count(self.packed.everything & ~self.packed.uncovered(rules))
+        return float(covered @ self.value) - self.price * sum(map(self.bits, rules))
+
+    def polish(self, term: Term, rows: Words, max_length: int) -> Term:
+        """Add, drop or swap one literal at a time, best move first, while the gain rises."""
+        context = max_length, rows.tobytes()
+        visited = []
+        while (term, *context) not in self._polished:
+            visited.append(term)
+            better = self._best_move(term, rows, max_length)
+            if better == term:
+                self._polished[term, *context] = term
+            term = better
+        term = self._polished[term, *context]
+        self._polished.update({(start, *context): term for start in visited})
+        return term
+
+    def _best_move(self, term: Term, rows: Words, max_length: int) -> Term:
+        packed, prices = self.packed, self.price * self.packed.vocabulary.bits
+        shorter = [term[:i] + term[i + 1 :] for i in range(len(term))]
+        moves = list(shorter)
+        for stem in shorter + [term] * (len(term) < max_length):
+            scores = totals(packed.truth, packed.cover(stem) & rows, self.value) - prices
+            moves.append(tuple(sorted({*stem, int(scores.argmax())})))
+        best, most = term, self.gain(term, rows)
+        for move in moves:
+            if move != term and (gain := self.gain(move, rows)) > most + 1e-9 * (1 + abs(most)):
+                best, most = move, gain
+        return best
+
+    def grow(self, term: Term, rows: Words, max_length: int) -> Iterator[Term]:
+        """Yield ever longer terms, adding the literal of greatest information gain (as in FOIL).
+
+        Unlike :meth:`polish`, this makes progress while a term still covers mostly negatives.
+        """
+        packed = self.packed
+        while len(term) < max_length:
+            covered = packed.cover(term) & rows
+            positives, negatives = packed.count(covered)
+            if not positives or not negatives:
+                return
+            p = totals(packed.truth, covered * (packed.positive > 0), packed.positive)
+            n = totals(packed.truth, covered * (packed.negative > 0), packed.negative)
+            before = np.log2(positives / (positives + negatives))
+            information = p * (np.log2((p + 1e-9) / (p + n + 1e-6)) - before)
+            index = int((information - 0.1 * packed.vocabulary.bits).argmax())
+            if information[index] < 1e-3 or index in term:
+                return
+            term = tuple(sorted((*term, index)))
+            yield term

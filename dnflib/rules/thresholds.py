@@ -1,0 +1,64 @@
+"""Move thresholds off the grid of quantiles, to where the data put them."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from dnflib.rules.literals import Floats, between, is_unambiguous
+from dnflib.rules.rows import Term
+from dnflib.rules.terms import Judge
+
+MOVE_BITS = 2.0  # what a threshold must save to leave the grid, or to take another digit
+
+
+def refine(judge: Judge, rules: list[Term]) -> list[Term]:
+    """Give each threshold in turn its best place, with the other literals and rules held fixed."""
+    packed, vocabulary = judge.packed, judge.packed.vocabulary
+    rules = list(rules)
+    for i in range(len(rules)):
+        for index in rules[i]:
+            literal = vocabulary.literals[index]
+            if literal.op not in ("<=", ">"):
+                continue
+            rest = tuple(other for other in rules[i] if other != index)
+            decided = packed.unpack(
+                packed.cover(rest) & packed.uncovered(rules[:i] + rules[i + 1 :])
+            )
+            column = vocabulary.columns[literal.column]
+            value = decided.weight * np.where(decided.positive, judge.worth[0], -judge.worth[1])
+            cut = best_cut(
+                column.values[decided.rows],
+                value if literal.op == "<=" else -value,
+                literal.value,
+                slack=judge.price * MOVE_BITS,
+                single_precision=column.single_precision,
+            )
+            rules[i] = tuple(sorted({*rest, vocabulary.with_threshold(index, cut)}))
+            packed.update()
+    return list(dict.fromkeys(rules))
+
+
+def best_cut(x: Floats, value: Floats, cut: float, slack: float, single_precision: bool) -> float:
+    """Return a round ``t`` for which the sum of ``value`` over ``x <= t`` is within ``slack`` of
+    the best, or ``cut`` if there is nothing to choose.
+    """
+    present = ~np.isnan(x)
+    distinct, where = np.unique(x[present], return_inverse=True)
+    if len(distinct) < 2:
+        return cut
+    sums = np.cumsum(np.bincount(where, value[present]))[:-1]
+    ties = np.flatnonzero(sums >= sums.max() - 1e-9)
+    gap = ties[len(ties) // 2]
+    exact = between(float(distinct[gap]), float(distinct[gap + 1]), single_precision)
+    if exact == 0:
+        return exact
+    leading = -math.floor(math.log10(abs(exact)))
+    for digits in range(leading, leading + 17):
+        rounded = round(exact, digits) if abs(exact) < 1e300 else exact
+        place = int(np.searchsorted(distinct, rounded, side="right")) - 1
+        near = 0 <= place < len(sums) and sums[place] >= sums[gap] - slack
+        if near and (not single_precision or is_unambiguous(rounded)):
+            return rounded
+    return exact
