@@ -1,0 +1,92 @@
+"""The hypotheses of the theorems, as checks that name what is missing."""
+
+from __future__ import annotations
+
+import operator
+from collections import Counter
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from dnflib.formula import DNF
+from dnflib.networks import Network
+
+Array = NDArray[np.float64]
+
+
+def read_once_layout(f: DNF) -> tuple[list[NDArray[np.intp]], Array]:
+    """Return each term's columns, and the signs that make every literal positive."""
+    if not isinstance(f, DNF):
+        raise TypeError(f"f must be a DNF, got {type(f).__name__}")
+    uses = Counter(abs(literal) for term in f.terms for literal in term)
+    shared = sorted(variable for variable, count in uses.items() if count > 1)
+    if shared:
+        raise ValueError(f"the formula is not read-once: x{shared[0]} appears more than once")
+    if any(len(term) == 0 for term in f.terms):
+        raise ValueError("the formula has an empty term, so it has no negative point")
+    signs = np.ones(f.dim)
+    signs[[-literal - 1 for term in f.terms for literal in term if literal < 0]] = -1.0
+    return [np.abs(np.array(term, dtype=np.intp)) - 1 for term in f.terms], signs
+
+
+def long_term_layout(f: DNF) -> tuple[list[NDArray[np.intp]], Array]:
+    """Like `read_once_layout`, for the results that need two literals in every term."""
+    columns, signs = read_once_layout(f)
+    if not columns:
+        raise ValueError("the formula has no terms")
+    for term in columns:
+        if len(term) < 2:
+            raise ValueError(
+                f"the term on x{term[0] + 1} has one literal, "
+                "and the minimum-norm theorem needs at least two in every term"
+            )
+    return columns, signs
+
+
+def weights(w: ArrayLike, dim: int) -> Array:
+    """Return finite weights whose last axis has length `dim`."""
+    array = np.asarray(w, dtype=float)
+    if array.ndim == 0 or array.shape[-1] != dim:
+        raise ValueError(f"expected {dim} weights per neuron, got shape {array.shape}")
+    if not np.isfinite(array).all():
+        raise ValueError("the weights must be finite")
+    return array
+
+
+def parameters(net: Network) -> tuple[Array, float]:
+    """Return a convex network's neurons, as rows ``(w_i, b_i)``, and its output bias."""
+    if not isinstance(net, Network):
+        raise TypeError(f"net must be a Network, got {type(net).__name__}")
+    if net.v is not None:
+        raise ValueError("the theory covers the convex network only; this one has output weights")
+    theta = np.column_stack([net.W, net.b]).astype(float)
+    if not (np.isfinite(theta).all() and np.isfinite(net.c)):
+        raise ValueError("the network's parameters must be finite")
+    return theta, float(net.c)
+
+
+def sample(X: ArrayLike, y: ArrayLike, dim: int | None = None) -> tuple[Array, Array]:
+    """Return the rows ``(x, 1)`` and the labels of a sample from the cube."""
+    points, labels = np.asarray(X, dtype=float), np.asarray(y, dtype=float)
+    if points.ndim != 2 or points.size == 0:
+        raise ValueError(f"X must be a non-empty matrix, got shape {points.shape}")
+    if dim is not None and points.shape[1] != dim:
+        raise ValueError(f"X has {points.shape[1]} columns, but a neuron has {dim} weights")
+    if labels.shape != (len(points),):
+        raise ValueError(f"y must have shape ({len(points)},), got {labels.shape}")
+    for name, values in (("X", points), ("y", labels)):
+        wrong = np.abs(values) != 1
+        if wrong.any():
+            raise ValueError(f"{name} must hold only -1 and +1, found {values[wrong][0]:g}")
+    return np.column_stack([points, np.ones(len(points))]), labels
+
+
+def count(value: int, name: str) -> int:
+    """Return `value` as a positive int."""
+    try:
+        number = operator.index(value)
+    except TypeError:
+        raise TypeError(f"{name} must be an integer, got {value!r}") from None
+    if number < 1:
+        raise ValueError(f"{name} must be at least 1, got {number}")
+    return number

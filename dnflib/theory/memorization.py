@@ -1,0 +1,180 @@
+"""Neurons that fire on one point of the cube, and exact proofs that they are not stationary."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from fractions import Fraction
+from operator import mul
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from dnflib.networks import Network
+from dnflib.theory import _checks
+
+
+def memorizing_neurons(net: Network, *, tol: float = 1e-9) -> NDArray[np.bool_]:
+    """Mark the neurons that are active at exactly one point of the whole cube.
+
+    That point can only be ``sign(w)``, so no training set is needed and the cost is linear.
+
+    Parameters
+    ----------
+    net : Network
+        A convex network.
+    tol : float
+        A pre-activation below ``tol * |w|_1`` counts as silent, to allow for rounding.
+
+    Returns
+    -------
+    ndarray of bool, shape (width,)
+
+    Examples
+    --------
+    >>> from dnflib.networks import Network
+    >>> memorizing_neurons(Network([[1, 1, -1], [1, 1, 0]], [-1, 0])).tolist()
+    [True, False]
+    """
+    theta, _ = _checks.parameters(net)
+    sizes = np.abs(theta[:, :-1])
+    highest = sizes.sum(axis=1) + theta[:, -1]
+    second = highest - 2 * sizes.min(axis=1)
+    silent = tol * sizes.sum(axis=1)
+    return (highest > silent) & (second <= silent)
+
+
+@dataclass(frozen=True)
+class Certificate:
+    """A Farkas certificate: a direction that shows that a neuron is not stationary.
+
+    Moving the neuron ``(w, b)`` along `direction` shortens it and, to first order, lowers no
+    example's margin. So no network that contains the neuron is a KKT point.
+
+    Attributes
+    ----------
+    direction : tuple of int
+        One entry for each weight, then one for the bias.
+    reason : str
+        What makes the direction available.
+
+    Examples
+    --------
+    >>> from dnflib import DNF
+    >>> X, y = DNF([[1, 2]], dim=3).cube()
+    >>> Certificate((0, 0, -1, 1)).verify([1, 1, 1], -1, X, y)
+    True
+    >>> Certificate((-1, 0, 0, 1)).verify([1, 1, 1], -1, X, y)
+    False
+    """
+
+    direction: tuple[int, ...]
+    reason: str = ""
+
+    def verify(self, w: ArrayLike, b: float | Fraction, X: ArrayLike, y: ArrayLike) -> bool:
+        """Check the certificate for the neuron ``(w, b)`` in exact arithmetic.
+
+        It holds if ``direction @ (w, b) < 0``, and ``y * direction @ (x, 1) >= 0`` for every
+        example with ``w @ x + b >= 0``. A float stands for the rational number that it stores.
+        """
+        theta = _integers(w, b)
+        if len(self.direction) != len(theta):
+            raise ValueError(
+                f"the direction has {len(self.direction)} entries, "
+                f"but the neuron has {len(theta)} parameters"
+            )
+        return _holds(self.direction, theta, _examples(X, y, len(theta) - 1))
+
+
+def memorization_certificate(
+    w: ArrayLike, b: float | Fraction, X: ArrayLike, y: ArrayLike
+) -> Certificate | None:
+    """Prove, in exact arithmetic, that a memorizing neuron belongs to no KKT point.
+
+    Parameters
+    ----------
+    w, b : array_like, number
+        A neuron with at least two weights that is active at exactly one point of the cube.
+        Integers, fractions and floats are all read exactly.
+    X, y : array_like
+        The training set: rows and labels of -1 and +1. The labels may be arbitrary.
+
+    Returns
+    -------
+    Certificate or None
+        A verified certificate. None in the one case where there is none: the memorized point
+        is a positive example, and all its neighbours are negative examples on the kink.
+
+    Raises
+    ------
+    ValueError
+        If the neuron does not memorize.
+
+    Examples
+    --------
+    >>> from dnflib import DNF
+    >>> X, y = DNF([[1, 2]], dim=3).cube()
+    >>> certificate = memorization_certificate([1, 1, 1], -1, X, y)
+    >>> certificate.direction, certificate.reason
+    ((0, 0, -1, 1), 'the neighbour across x3 is not a negative example')
+    """
+    theta = _integers(w, b)
+    dim = len(theta) - 1
+    if dim < 2:
+        raise ValueError(f"a certificate needs at least two variables, got {dim}")
+    examples = _examples(X, y, dim)
+    sizes = [abs(weight) for weight in theta[:-1]]
+    height = sum(sizes) + theta[-1]
+    if not 0 < height <= 2 * min(sizes):
+        where = "no point" if height <= 0 else "more than one point"
+        raise ValueError(f"the neuron does not memorize: it is active at {where} of the cube")
+
+    peak = [1 if weight > 0 else -1 for weight in theta[:-1]]
+    for j in range(dim):
+        neighbour = (*peak[:j], -peak[j], *peak[j + 1 :], 1)
+        negative = (neighbour, -1) in examples
+        if not negative or height < 2 * sizes[j]:
+            direction = (*(-peak[j] if i == j else 0 for i in range(dim)), 1)
+            state = "off the kink" if negative else "not a negative example"
+            reason = f"the neighbour across x{j + 1} is {state}"
+            break
+    else:
+        if ((*peak, 1), 1) in examples:
+            return None
+        direction = (*(-sign for sign in peak), dim - 2)
+        reason = "the memorized point is not a positive example"
+    if not _holds(direction, theta, examples):
+        raise RuntimeError(f"the certificate {direction} failed its exact check")
+    return Certificate(direction, reason)
+
+
+def _integers(w: ArrayLike, b: float | Fraction) -> list[int]:
+    """Scale ``(w, b)`` to integers without rounding. Scaling changes no sign that matters."""
+    entries = np.asarray(w, dtype=object)
+    if entries.ndim != 1 or np.ndim(b) != 0:
+        raise ValueError(
+            f"expected one neuron, got weights of shape {entries.shape} "
+            f"and a bias of shape {np.shape(b)}"
+        )
+    try:
+        exact = [Fraction(v.item() if isinstance(v, np.generic) else v) for v in (*entries, b)]
+    except (ValueError, OverflowError, TypeError):
+        raise ValueError("the neuron's parameters must be finite numbers") from None
+    scale = math.lcm(*(value.denominator for value in exact))
+    return [value.numerator * (scale // value.denominator) for value in exact]
+
+
+def _examples(X: ArrayLike, y: ArrayLike, dim: int) -> set[tuple[tuple[int, ...], int]]:
+    points, labels = _checks.sample(X, y, dim)
+    rows = map(tuple, points.astype(int).tolist())
+    return set(zip(rows, labels.astype(int).tolist(), strict=True))
+
+
+def _holds(
+    direction: tuple[int, ...], theta: list[int], examples: set[tuple[tuple[int, ...], int]]
+) -> bool:
+    return sum(map(mul, direction, theta)) < 0 and all(
+        label * sum(map(mul, direction, point)) >= 0
+        for point, label in examples
+        if sum(map(mul, theta, point)) >= 0
+    )
