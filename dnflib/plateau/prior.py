@@ -1,0 +1,178 @@
+"""Read the class shares off a sigmoid network that has stalled on the plateau."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from numpy.typing import ArrayLike
+
+from dnflib.plateau._checks import Floats, Integers, as_examples, require_counts, require_positive
+from dnflib.plateau._stack import Stack, batches, on_device, take
+from dnflib.training import pick_device
+
+PROBES = 256
+#: The most that the outputs may vary with the input, and that their sum may miss one by.
+MAX_SPREAD = 0.005
+MAX_EXCESS = 0.005
+
+
+class PlateauWarning(UserWarning):
+    """The network was not on the plateau, so its outputs may not be the class shares.
+
+    Examples
+    --------
+    >>> import warnings
+    >>> with warnings.catch_warnings(record=True) as caught:
+    ...     warnings.simplefilter("always")
+    ...     _ = estimate_prior([[0], [1]], [0, 1], depth=1, steps=200)
+    >>> caught[0].category.__name__
+    'PlateauWarning'
+    """
+
+
+def estimate_prior(
+    X: ArrayLike,
+    y: ArrayLike,
+    seed: int = 0,
+    *,
+    classes: ArrayLike | None = None,
+    depth: int = 6,
+    width: int = 32,
+    steps: int = 3000,
+    lr: float = 1.0,
+    batch_size: int = 32,
+    softmax: bool = False,
+    device: str | torch.device | None = None,
+) -> Floats:
+    """Train a deep sigmoid network until it stalls, and read the class shares from its outputs.
+
+    The labels are used only as training targets. The estimate is the trained network's mean
+    output on 256 inputs of uniform noise, scaled to sum to one.
+
+    Parameters
+    ----------
+    X : array-like of shape (m, ...)
+        The inputs, in any units: they are shifted and scaled to span [0, 1].
+    y : array-like of shape (m,)
+        Class labels: whole numbers, booleans or strings.
+    seed : int
+        Fixes the initial weights, the batches and the noise.
+    classes : array-like, optional
+        The labels in the order wanted. By default they are sorted, and non-negative class
+        numbers may have no gaps.
+    depth, width : int
+        The number of hidden layers, and the units in each.
+    steps, lr, batch_size
+        SGD takes `steps` steps, at a rate that falls linearly from `lr` to zero.
+    softmax : bool
+        Use softmax outputs and cross-entropy, not sigmoid outputs and square loss.
+    device : str or torch.device, optional
+        Where to train; see :func:`dnflib.training.pick_device`.
+
+    Returns
+    -------
+    ndarray of shape (Q,)
+        Positive shares that sum to one.
+
+    Warns
+    -----
+    PlateauWarning
+        If the outputs vary with the input (the plateau has been left) or do not sum to one (it
+        has not been reached). The checks do not use the labels, and can miss a run that is short
+        enough to be noisy.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> X, y = np.random.default_rng(0).random((40, 5)), [0] * 32 + [1] * 8
+    >>> estimate_prior(X, y, steps=500).round(1).tolist()
+    [0.8, 0.2]
+    """
+    rows, codes, count = as_examples(X, y, classes)
+    recipe = Recipe(depth, width, steps, lr, batch_size, softmax)
+    (reading,) = read_priors(rows, codes, count, [np.arange(len(rows))], recipe, seed, device)
+    if reading.problem:
+        warnings.warn(reading.problem, PlateauWarning, stacklevel=2)
+    return reading.shares
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """The network that is to stall, and how it is trained."""
+
+    depth: int
+    width: int
+    steps: int
+    lr: float
+    batch_size: int
+    softmax: bool
+
+    def __post_init__(self) -> None:
+        require_counts(0, depth=self.depth)
+        require_counts(width=self.width, steps=self.steps, batch_size=self.batch_size)
+        require_positive(lr=self.lr)
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    """One trained network's mean output on noise, and how far its outputs stray from that."""
+
+    mean: Floats
+    spread: float
+
+    @property
+    def shares(self) -> Floats:
+        floored = np.maximum(self.mean, np.finfo(np.float32).tiny)
+        shares: Floats = floored / floored.sum()
+        return shares
+
+    @property
+    def problem(self) -> str | None:
+        if not self.spread <= MAX_SPREAD:
+            return (
+                f"the network has left the plateau: its outputs vary with the input by "
+                f"{self.spread:.3f} in L1, so they may not be the class shares; "
+                "use a greater depth or fewer steps"
+            )
+        if abs(self.mean.sum() - 1) > MAX_EXCESS:
+            return (
+                f"the network has not reached the plateau: its outputs sum to "
+                f"{self.mean.sum():.3f}, so they may not be the class shares; use more steps"
+            )
+        return None
+
+
+def read_priors(
+    rows: Floats,
+    codes: Integers,
+    count: int,
+    groups: Sequence[Integers],
+    recipe: Recipe,
+    seed: int,
+    device: str | torch.device | None,
+) -> list[Reading]:
+    """Train one network per group of rows from a shared start, and probe each with noise."""
+    require_counts(0, seed=seed)
+    where, rng = pick_device(device), np.random.default_rng(seed)
+    inputs = on_device((rows - rows.min()) / (np.ptp(rows) or 1), where)
+    targets = on_device(np.eye(count)[codes], where)
+    sizes = [rows.shape[1], *[recipe.width] * recipe.depth, count]
+    nets = Stack.draw(sizes, rng, where).copies(len(groups))
+    noise = on_device(rng.random((PROBES, rows.shape[1])), where)
+    own = np.stack([rng.choice(group, PROBES) for group in groups])
+
+    stream = batches(groups, recipe.batch_size, rng, where)
+    for step, batch in zip(range(recipe.steps), stream, strict=False):
+        lr = recipe.lr * (1 - step / recipe.steps)
+        nets.step(take(inputs, batch), take(targets, batch), lr, recipe.softmax)
+
+    # A network begins to tell its own inputs apart before it responds to noise.
+    means = nets.outputs(noise, recipe.softmax).mean(dim=1, keepdim=True)
+    on_own = nets.outputs(take(inputs, torch.from_numpy(own).to(where)), recipe.softmax)
+    spreads = (on_own - means).abs().sum(dim=2).mean(dim=1)
+    pairs = zip(means[:, 0].cpu().numpy().astype(np.float64), spreads.tolist(), strict=True)
+    return [Reading(mean, spread) for mean, spread in pairs]
