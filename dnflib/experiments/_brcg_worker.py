@@ -12,7 +12,7 @@ import pandas as pd
 
 def main(source: str, target: str) -> None:
     """Read the problem from one npz file and write the rules to another."""
-    from aix360.algorithms.rbm import boolean_rule_cg  # type: ignore
+    from aix360.algorithms.rbm import boolean_rule_cg
 
     warnings.simplefilter("ignore")
     # BRCG's limit is on wall time, which would let a busy computer weaken its rules.

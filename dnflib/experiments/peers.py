@@ -156,7 +156,7 @@ def fit_peer(
         )
     if not np.isin(np.asarray(y), (-1, 0, 1)).all():
         raise ValueError("y must hold booleans, 0 and 1, or -1 and +1")
-    train, test = _plain(pd.DataFrame(X), pd.DataFrame(X_test))  # type: ignore[arg-type]
+    train, test = _plain(pd.DataFrame(X), pd.DataFrame(X_test))
     positive = np.asarray(y) > 0
     if peer == "ripper":
         rules, seconds, predictions = _ripper(train, positive, test, seed)
@@ -244,7 +244,7 @@ def _brcg(X: pd.DataFrame, y: NDArray[np.bool_], time_limit: float) -> tuple[_Ru
         np.savez(
             job, X=_matrix(X, conditions), y=y, columns=json.dumps(labels), time_limit=time_limit
         )
-        command = [brcg_python(), "-I", worker, job, answer]
+        command = [str(part) for part in (brcg_python(), "-I", worker, job, answer)]
         done = subprocess.run(command, capture_output=True, text=True, check=False)
         if done.returncode:
             cause = done.stderr.strip().rpartition("\n")[2] or f"exit status {done.returncode}"

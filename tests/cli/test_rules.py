@@ -1,0 +1,121 @@
+import sqlite3
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from dnflib import DNFClassifier
+from dnflib.cli import main
+from dnflib.data import _grid
+
+rng = np.random.default_rng(0)
+TABLE = pd.DataFrame(
+    {
+        "weight (kg)": rng.choice([50.5, 60.25, 90.5, 99.75], 200),
+        "city": rng.choice(["Köln", "Genève", "Oslo"], 200),
+        "country": "same",
+    }
+)
+ILL = (TABLE["weight (kg)"] > 70) & (TABLE["city"] == "Köln")
+TABLE["Ill"] = np.where(ILL, "yes", "no")
+
+
+@pytest.fixture
+def rules(tmp_path, capsys):
+    """Run the command on a table or on bytes; return its status, output and error lines."""
+
+    def rules(content, *options):
+        path = tmp_path / "t.csv"
+        raw = content if isinstance(content, bytes) else content.to_csv(index=False).encode()
+        path.write_bytes(raw)
+        status = main(["rules", str(path), *map(str, options)])
+        out, err = capsys.readouterr()
+        assert path.read_bytes() == raw
+        return status, out, err.splitlines()
+
+    return rules
+
+
+def test_the_report_and_its_exports(rules, tmp_path):
+    saved = tmp_path / "rules.json"
+    status, out, err = rules(TABLE, "--target", "ill", "--sql", "--save", saved)
+    positives, negatives = round(ILL.sum() / 5), round((~ILL).sum() / 5)
+    assert (status, err) == (0, [])
+    assert "Ill = yes if any" in out
+    assert "city = Köln" in out
+    assert "1 rule with 2 literals, learned from 160 rows" in out
+    assert "Held-out accuracy: 100.0% on 40 rows" in out
+    assert f"Majority baseline: {negatives / 40:.1%} (always no)" in out
+    assert f"find {positives} of the {positives} positive rows, with 0 false" in out
+    assert "40 held-out rows repeat a training row" in out
+
+    model = DNFClassifier.from_json(saved.read_text(encoding="utf-8"))
+    assert model.predict(TABLE.drop(columns="Ill")).tolist() == TABLE["Ill"].tolist()
+    database = sqlite3.connect(":memory:")
+    TABLE.to_sql("t", database)
+    found = database.execute(f"SELECT Ill FROM t WHERE {out.splitlines()[-1]}").fetchall()
+    database.close()
+    assert found == [("yes",)] * ILL.sum()
+
+
+def test_an_untidy_file_gives_the_report_of_its_clean_twin(rules):
+    untidy = "Ward 3, spring\n\n" + TABLE.to_csv(index=False, sep=";", decimal=",") + "1,5;;;?\n"
+    status, out, err = rules(untidy.encode("cp1252"), "--target", "4")
+    assert (status, out) == rules(TABLE, "--target", "Ill")[:2]
+    assert len(err) == 3
+    assert "left out 1 row(s) with no value of 'Ill'" in err[-1]
+
+
+def test_held_out_rows_are_not_learned_from(rules):
+    noise = pd.DataFrame(np.random.default_rng(1).integers(0, 2, (100, 31))).add_prefix("c")
+    out = rules(noise, "--target", "c0", "--simplicity", "0.1", "--holdout", "0.5")[1]
+    assert float(out.partition("Held-out accuracy: ")[2].partition("%")[0]) < 75
+
+
+def test_several_values_against_the_rest(rules):
+    table = TABLE.assign(north=TABLE["city"] == "Oslo", note="\x1b[2J").drop(columns="Ill")
+    options = "--positive", "köln", "--positive", "Genève", "--holdout", "0", "--drop", "note"
+    out = rules(table.rename(columns={"north": "\x1b[2Jnorth"}), "--target", "city", *options)[1]
+    assert "city = Köln or Genève if any" in out
+    assert "1 rule with 1 literal, learned from 200 rows" in out
+    assert "\x1b" not in out
+    assert "Held-out" not in out
+
+
+@pytest.mark.parametrize(
+    ("content", "options", "message"),
+    [
+        (TABLE, "--target cty", "no column 'cty'; did you mean 'city'?"),
+        (TABLE, "--target 9", "the 4 columns are 'weight (kg)', 'city'"),
+        (TABLE, "--target country", "only one class, 'same'"),
+        (TABLE, "--target city", "3 classes ('Genève', 'Köln', 'Oslo'); name one"),
+        (TABLE, "--target Ill --positive maybe", "no value 'maybe'; its values are 'no', 'yes'"),
+        (TABLE, "--target Ill --positive no --positive yes", "every value"),
+        (TABLE, "--target Ill --drop age", "no column 'age'"),
+        (TABLE, "--target Ill --holdout 1", "--holdout must be"),
+        (TABLE, "--target Ill --simplicity 0", "simplicity must be"),
+        (TABLE[["Ill"]], "--target Ill", "no column besides"),
+        (TABLE.assign(Ill=None), "--target Ill", "no values"),
+        (b"Title\na,y\n1,0\n2,0\n3,1\n", "--target y", "only one row has y = 1"),
+        (b"a;y\n1,234;0\n2;1\n", "--target y", 'pass --decimal "." or --decimal ","'),
+        (b"rare,u\n" + b"a,u\nb,v\n" * 9, "--target 2", "pass --header yes or --header no"),
+        (b"", "--target y", "t.csv: the file is empty"),
+    ],
+)
+def test_a_mistake_gets_one_line(rules, content, options, message):
+    status, out, err = rules(content, *options.split())
+    assert (status, out, len(err)) == (1, "", 1)
+    assert message in err[0]
+
+
+def test_the_size_limit_gets_one_line(rules, monkeypatch):
+    monkeypatch.setattr(_grid, "MAX_CELLS", 100)
+    status, _, err = rules(TABLE, "--target", "Ill")
+    assert (status, len(err)) == (1, 1)
+    assert "past the limit of 100 cells" in err[0]
+
+
+def test_the_table_is_never_overwritten(rules, tmp_path):
+    status, _, err = rules(TABLE, "--target", "Ill", "--save", tmp_path / "t.csv")
+    assert status == 1
+    assert "would overwrite" in err[0]

@@ -1,0 +1,361 @@
+import csv
+import datetime
+import io
+import re
+import warnings
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from dnflib.data import TableWarning, _grid, read_table
+
+NAN = float("nan")
+HEADER = ["name", "age", "income", "city", "ok"]
+ROWS = [
+    ["Zoë O'Neil", 34, 52000.5, "Köln", "yes"],
+    ["Smith, Jo", 51, 1234.75, "New York", "no"],
+    ["Ann Lee", NAN, 98000.0, "Köln", "yes"],
+    ['Bob "B" Ray', 67, -410.25, "New York", "no"],
+    ["Cy Tom", 29, 0.125, NAN, "yes"],
+    ["Di Fox", 45, 7800.1, "Köln", "no"],
+]
+CLEAN = pd.DataFrame(ROWS, columns=HEADER)
+CSV = CLEAN.to_csv(index=False, lineterminator="\n")
+HEAD, BODY = CSV.split("\n", 1)
+
+
+def saved(**options):
+    return CLEAN.to_csv(index=False, lineterminator="\n", **options)
+
+
+@pytest.fixture
+def read(tmp_path):
+    """Read text, bytes or a workbook. Warnings are errors unless `warns` matches them."""
+
+    def read(content, warns=None, **options):
+        path = tmp_path / "t.dat"
+        if isinstance(content, openpyxl.Workbook):
+            content.save(path)
+        else:
+            path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        if warns is not None:
+            with pytest.warns(TableWarning, match=warns):
+                return read_table(path, **options)
+        with warnings.catch_warnings():
+            warnings.simplefilter("error")
+            return read_table(path, **options)
+
+    return read
+
+
+@pytest.fixture
+def column(read):
+    """Read one column of cells, beside a column of labels."""
+
+    def column(cells, warns=None, sep=";", **options):
+        lines = [f"x{sep}label", *(f'"{cell}"{sep}same' for cell in cells)]
+        return read("\n".join(lines), warns, **options)["x"]
+
+    return column
+
+
+def workbook(**sheets):
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append([None if cell is NAN else cell for cell in row])
+    return book
+
+
+TWINS = {
+    "plain": CSV,
+    "tabs": saved(sep="\t"),
+    "bars": saved(sep="|"),
+    "decimal commas": saved(sep=";", decimal=","),
+    "all quoted": saved(quoting=csv.QUOTE_ALL),
+    "single quotes": saved(quotechar="'", quoting=csv.QUOTE_NONNUMERIC),
+    "backslashes": saved(quotechar="'", quoting=csv.QUOTE_ALL, doublequote=False, escapechar="\\"),
+    "both quotes": '"name","age","income","city","ok"\n' + saved(quotechar="'", header=False),
+    "spaces around quotes": saved(quoting=csv.QUOTE_ALL).replace('","', '" , "'),
+    "question marks": saved(na_rep="?"),
+    "R's NA": saved(na_rep="NA"),
+    "BOM": CSV.encode("utf-8-sig"),
+    "UTF-16": saved(sep="\t").encode("utf-16"),
+    "UTF-16 with no BOM": CSV.encode("utf-16-be"),
+    "CRLF": CSV.replace("\n", "\r\n"),
+    "CR": CSV.replace("\n", "\r"),
+    "empty rows": "\n" + CSV.replace("no\n", "no\n  \n,,,,\n"),
+    "trailing separators": CSV.replace("\n", ",\n"),
+    "trailing separators in the data": HEAD + "\n" + BODY.replace("\n", ",\n"),
+    "sep line": "sep=;\n" + saved(sep=";"),
+    "code fence": f"```csv\n{CSV}```\n",
+    "invisible differences": CSV.replace("ö", "o\u0308", 1).replace(
+        "New York", "New\u00a0York ", 1
+    ),
+    "workbook": workbook(data=[HEADER, *ROWS]),
+    "offset workbook": workbook(data=[[], *([None, *row] for row in [HEADER, *ROWS])]),
+    "notes sheet first": workbook(notes=[["About"], ["A survey"]], data=[HEADER, *ROWS]),
+}
+
+
+@pytest.mark.parametrize("name", TWINS)
+def test_an_ordinary_file_equals_its_clean_twin(read, name):
+    pd.testing.assert_frame_equal(read(TWINS[name]), CLEAN)
+
+
+@pytest.mark.parametrize(
+    ("content", "warning"),
+    [
+        (CSV.encode("cp1252"), "line 2 is not UTF-8.*Windows-1252"),
+        ("Survey, March 2024\n\n" + CSV, r"line 1 \('Survey March 2024'\)"),
+        ("Survey,,,,\n,,,,\n" + CSV, "line 1"),
+        ("A, b\nC, d\nE, f\n" + saved(sep=";", decimal=","), "line 1.*line 3"),
+        ("# Exported: today\nRows,6\n" + CSV, "line 1.*line 2"),
+        ("Who,,Facts,Place,\n" + CSV, "line 1"),
+        (f"{HEAD}\n,years,EUR,,\n{BODY}", "line 2"),
+        (f"{HEAD}\n,-,-,,\n{BODY}", "line 2"),
+        (CSV + "Total,226,158625.225,,\n", "line 8"),
+        (CSV + "\nSource: our survey\n", "line 9"),
+        (CSV.replace("Ann Lee", f"{HEAD}\nAnn Lee"), "line 4"),
+        (CSV.replace("yes", "Yes.", 1), "line 2, column 'ok': 'Yes.' was read as 'yes'"),
+        (CSV.replace("Ann Lee,", "Ann Lee,#DIV/0!"), "line 4, column 'age'.*missing"),
+        (workbook(data=[["Survey"], [], HEADER, *ROWS]), "line 1"),
+        (workbook(data=[HEADER, *ROWS], key=[["a", "b"], ["c", "d"]]), "not the smaller"),
+    ],
+)
+def test_what_is_left_out_or_guessed_is_reported(read, content, warning):
+    pd.testing.assert_frame_equal(read(content, warning), CLEAN)
+
+
+@pytest.mark.parametrize("title", ["", "A title\n"])
+def test_no_header(read, title):
+    frame = read(title + BODY, "looks like data|left out")
+    pd.testing.assert_frame_equal(
+        frame, CLEAN.set_axis([f"column_{j + 1}" for j in range(5)], axis=1)
+    )
+
+
+def test_a_header_is_told_from_data_among_categories_alone(read):
+    body = "a,t,x\nb,f,x\na,f,y\nb,t,y\n" * 5
+    assert read(body, "looks like data").shape == (20, 3)
+    assert read(body, header=True).shape == (19, 3)
+    assert read("first,second,third\n" + body).shape == (20, 3)
+    assert read("first,second,third\n" + body, header=False).shape == (21, 3)
+    assert list(read("-1,+1,class\n" + body)) == ["-1", "+1", "class"]
+
+
+@pytest.mark.parametrize(
+    ("header", "names"),
+    [
+        ("0,1,2", ["0", "1", "2"]),
+        (",age (yrs),y", ["column_1", "age (yrs)", "y"]),
+        ('#,"two\nlines",y', ["#", "two lines", "y"]),
+    ],
+)
+def test_unusual_names(read, header, names):
+    assert list(read(header + "\n" + "1,2,3\n4,5,6\n" * 3)) == names
+
+
+def test_a_name_may_also_be_a_value(read):
+    assert list(read("x,y\n" + "1,y\n2,n\n" * 4)) == ["x", "y"]
+
+
+def test_a_doubtful_header_is_reported(read):
+    read("1,5,7,rare\n" + "2,4,6,u\n3,4,5,v\n" * 4, "taken for a header")
+    assert "2020" in read("2019,2020,sold\n1,2,3\n4,5,6\n", "taken for a header")
+
+
+def test_a_repeated_name_loses_no_column(read):
+    assert read("a,a,b\n1,2,3\n", "second column").to_dict("list") == {
+        "a": [1],
+        "a (2)": [2],
+        "b": [3],
+    }
+
+
+def test_sparse_rows_of_data_are_kept(read):
+    frame = read("id,a,b,c\n1,,,\n" + "2,u,v,w\n" * 3 + "3,,,\n")
+    assert frame["id"].tolist() == [1, 2, 2, 2, 3]
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        (["1,234.5", "12"], [1234.5, 12]),
+        (["1.234,5", "1.000"], [1234.5, 1000]),
+        (["1\u00a0234,5", "1'000"], [1234.5, 1000]),
+        (["1,234,567", "12,34,567"], [1234567, 1234567]),
+        (["0,125", "1,250"], [0.125, 1.25]),
+        (["(1.5)", "2.5-", "−3", "+4", "１２"], [-1.5, -2.5, -3, 4, 12]),
+        (["1e3", "2.5E-1", "-inf"], [1000, 0.25, -np.inf]),
+        (["$1,200.50", "-$3", "4"], [1200.5, -3, 4]),
+        (["7%", "12,3 %"], [0.07, 0.123]),
+        (["01067", "10115"], ["01067", "10115"]),
+        (["9007199254740993", "9007199254740992"], ["9007199254740993", "9007199254740992"]),
+        (["+", "-", "None", "unknown"], ["+", "-", "None", "unknown"]),
+        (["none", "none"], ["none", "none"]),
+        (["TRUE", "false"], [True, False]),
+        (["'a'", "'b'"], ["a", "b"]),
+        (["1.2.3", "1.10.2"], ["1.2.3", "1.10.2"]),
+    ],
+)
+def test_values(column, cells, expected):
+    assert column(cells).tolist() == expected
+
+
+def test_values_that_come_with_a_warning(column):
+    assert column(["2", "4", "2", "5more"], "holds categories").tolist()[-2:] == ["2", "5more"]
+    assert column(["AA", "Aa", "aa"], "kept apart").nunique() == 3
+    assert column(["EU", "NA"], "not as missing").tolist() == ["EU", "NA"]
+    assert column(["1", "-", "3"], "read as missing").isna().tolist() == [False, True, False]
+    assert column(["52,000", "900"], "read as 52000", sep=",").tolist() == [52000, 900]
+    assert column(["1,5", "2"], "read as 1.5", sep=",").tolist() == [1.5, 2]
+
+
+def test_another_column_settles_the_decimal_mark(read):
+    assert read("a;b\n1,234;0,5\n")["a"].tolist() == [1.234]
+    assert read("a;b\n1,234;0.5\n")["a"].tolist() == [1234]
+
+
+def test_an_apostrophe_is_not_always_a_quote(read):
+    frame = read("era,who,y\n'90s,the Joneses',a\n'80s,me,b\n")
+    assert frame.to_numpy().tolist() == [["'90s", "the Joneses'", "a"], ["'80s", "me", "b"]]
+
+
+def test_stray_quotes_that_swallow_rows_are_reported(read):
+    read('a,b,c\n1,"x,2\n3,y,4\n5,z",6\n7,w,8\n', "stray quote")
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["2024-01-31", "2024-02-03"],
+        ["2024/1/31", "2024/2/3"],
+        ["31/01/2024", "03/02/2024"],
+        ["1/31/2024", "2/3/2024 12:00 AM"],
+        ["31.01.2024", "3.2.2024"],
+        ["31 Jan 2024", "February 3, 2024"],
+        ["2024-01-31T01:00+01:00", "2024-02-03T00:00Z"],
+    ],
+)
+def test_dates(column, cells):
+    assert column(cells).tolist() == [pd.Timestamp(2024, 1, 31), pd.Timestamp(2024, 2, 3)]
+
+
+@pytest.mark.parametrize(
+    ("cells", "message", "options", "settled"),
+    [
+        (["1,234", "5"], 'decimal="." or', {"decimal": ","}, 1.234),
+        (["1.234", "5"], 'decimal="." or', {"decimal": ","}, 1234),
+        (["01/02/2024"], 'dates="dmy" or', {"dates": "mdy"}, pd.Timestamp(2024, 1, 2)),
+        (["about 3", *"12345"], "'about 3' is not a number", {"text": "x"}, "about 3"),
+        (["2,5", "1.5", "3.5"], "decimal mark of the other", {"text": "x"}, "2,5"),
+        (["$3", "€4"], "different units", {"text": ["x"]}, "$3"),
+        (["1/31/2024", "31/1/2024"], "not a date like the others", {"text": "x"}, "1/31/2024"),
+    ],
+)
+def test_an_ambiguous_value_names_its_line_and_its_option(column, cells, message, options, settled):
+    with pytest.raises(ValueError, match=f"t.dat: line 2, column 'x'.*{re.escape(message)}"):
+        column(cells, header=True)
+    assert column(cells, header=True, **options)[0] == settled
+
+
+@pytest.mark.parametrize(
+    ("content", "message", "options", "shape"),
+    [
+        ("город,да\nМосква,1\n".encode("cp1251"), "encoding=", {"encoding": "cp1251"}, (1, 2)),
+        ("a b\n1  2\n3 4\n", 'separator=" "', {"separator": " "}, (2, 2)),
+        ("a,b;c\nd,e;f\n", "both ',' and ';'", {"separator": ";"}, (1, 2)),
+        ("rare,u\n" + "a,u\nb,v\n" * 9, "header=True or", {"header": False}, (19, 2)),
+        ("Source,Survey\nage,y\n1,0\n2,1\n3,1\n", "skip=1", {"skip": 1}, (3, 2)),
+        (workbook(a=[HEADER, *ROWS], b=[HEADER, *ROWS[:4]]), "sheet='a'", {"sheet": "b"}, (4, 5)),
+    ],
+)
+def test_an_ambiguous_file_names_its_option(read, content, message, options, shape):
+    with pytest.raises(ValueError, match=re.escape(message)):
+        read(content)
+    assert read(content, **options).shape == shape
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "the file is empty"),
+        (HEAD, "no rows of data"),
+        (CSV.replace('"Smith, Jo"', "Smith, Jo"), "line 3 has 6 fields but the header has 5"),
+        (CSV.replace("Cy Tom,29.0,", "Cy Tom,"), "line 6 has 4 fields"),
+        ('a,b\n1,x\n2,"y\n3,z\n', "line 3: the quote.*never closed"),
+        (CSV.encode() + "Zoë,1,2,x,no".encode("cp1252"), "line 8 is not UTF-8"),
+        (b"\xd0\xcf\x11\xe0\xa1\xb1", r"old \.xls"),
+        (b"PK\x03\x04 cut short", "damaged workbook"),
+        (bytes(range(256)), "not a text file"),
+        ("<!DOCTYPE html>\n<p>a,b</p>", "HTML"),
+        ('[{"a": 1, "b": 2}]', "JSON"),
+        (workbook(data=[["a", "b"], [1, "=A2*2"]]), "cell B2.*no saved result"),
+    ],
+)
+def test_a_bad_file_names_the_cause(read, content, message):
+    with pytest.raises(ValueError, match=message):
+        read(content)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"header": 0},
+        {"skip": -1},
+        {"decimal": ";"},
+        {"dates": "ymd"},
+        {"separator": ", "},
+        {"encoding": "klingon"},
+        {"sheet": "a"},
+        {"text": "context"},
+    ],
+)
+def test_a_bad_option_is_named(read, options):
+    with pytest.raises(ValueError, match=next(iter(options))):
+        read(CSV, **options)
+
+
+@pytest.mark.parametrize("limit", ["MAX_BYTES", "MAX_CELLS", "MAX_COLUMNS"])
+def test_size_limits(read, monkeypatch, limit):
+    monkeypatch.setattr(_grid, limit, 4)
+    with pytest.raises(ValueError, match="past the limit"):
+        read(CSV)
+
+
+def test_a_workbook_keeps_its_types_and_merged_cells(read):
+    day = datetime.datetime(2024, 2, 3)
+    book = workbook(
+        data=[list("gxdbt"), ["u", 1.234, day, True, "0,5"], [None, 5, day, False, "1,5"]]
+    )
+    book["data"].merge_cells("A2:A3")
+    assert read(book).to_numpy().tolist() == [
+        ["u", 1.234, day, True, 0.5],
+        ["u", 5, day, False, 1.5],
+    ]
+
+
+WORDS = st.text("ab ,;\t|'\"\né", max_size=6).map("w{}z".format)
+
+
+@settings(derandomize=True, deadline=None, max_examples=60, suppress_health_check=list(HealthCheck))
+@given(
+    rows=st.lists(
+        st.tuples(WORDS, st.floats(-1e9, 1e9), st.integers(-99, 99)), min_size=2, max_size=6
+    ),
+    sep=st.sampled_from(",;\t"),
+    quoting=st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
+)
+def test_what_the_csv_module_writes_is_read_back(tmp_path, rows, sep, quoting):
+    rows = [(f"{word}{i}", x, n) for i, (word, x, n) in enumerate([("w", 0.5, 0), *rows])]
+    text = io.StringIO()
+    csv.writer(text, delimiter=sep, quoting=quoting).writerows([("word", "x", "n"), *rows])
+    (tmp_path / "t.csv").write_bytes(text.getvalue().encode())
+    assert list(read_table(tmp_path / "t.csv").itertuples(index=False, name=None)) == rows
