@@ -13,8 +13,9 @@ import pkgutil
 import sys
 import warnings
 from collections.abc import Sequence
-from importlib import metadata
 from typing import NoReturn
+
+from dnflib import __version__
 
 __all__ = ["main"]
 
@@ -49,7 +50,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     1
     """
     parser = _Parser(prog="dnflib", description="Learn rules, and rerun the book's experiments.")
-    parser.add_argument("--version", action="version", version=metadata.version("dnflib"))
+    parser.add_argument("--version", action="version", version=__version__)
     subparsers = parser.add_subparsers(title="commands", metavar="COMMAND")
     for command in pkgutil.iter_modules(__path__):
         if not command.name.startswith("_"):
@@ -69,7 +70,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except OSError as error:
         _say("error", f"{error.filename}: {error.strerror}" if error.filename else error)
-    except (ValueError, ImportError, MemoryError, FloatingPointError) as error:
+    except (ValueError, ImportError, MemoryError, ArithmeticError) as error:
         _say("error", str(error) or type(error).__name__)
     except KeyboardInterrupt:
         print("dnflib: interrupted", file=sys.stderr)

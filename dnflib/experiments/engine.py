@@ -21,7 +21,7 @@ from dnflib.experiments import plan
 from dnflib.experiments.plan import Stack
 from dnflib.experiments.registry import Experiment, find_experiment
 from dnflib.experiments.results import FORMAT, VERSION, Record, Results, file_name
-from dnflib.experiments.worker import resolve_device, run_stack
+from dnflib.experiments.worker import exit_with, resolve_device, run_stack
 
 BAR = "{desc} {percentage:3.0f}%|{bar}| {elapsed} gone, {remaining} left{postfix}"
 CONNECT_SECONDS = 10
@@ -87,7 +87,9 @@ def _workers(jobs: int, scheduler: str | None) -> Iterator[joblib.Parallel]:
     """Yield a pool that hands back each stack as soon as it is done."""
     options = {"return_as": "generator_unordered", "batch_size": 1}
     if scheduler is None:
-        yield joblib.Parallel(n_jobs=jobs, **options)
+        yield joblib.Parallel(
+            n_jobs=jobs, initializer=exit_with, initargs=(os.getpid(),), **options
+        )
         return
     try:
         from distributed import Client
@@ -179,11 +181,11 @@ def run_sweep(
 
     Examples
     --------
-    >>> runs = run_sweep("statistical-queries", only={"target": "f1", "m": 8000}, repetitions=2)
+    >>> runs = run_sweep("statistical-queries", only={"target": "f1", "m": 6400}, repetitions=2)
     >>> runs[["target", "m", "seed", "exact"]]
       target     m  seed  exact
-    0     f1  8000     0   True
-    1     f1  8000     1   True
+    0     f1  6400     0   True
+    1     f1  6400     1   True
     """
     if isinstance(experiment, str):
         experiment = find_experiment(experiment)
@@ -219,8 +221,7 @@ def run_sweep(
             return f"{sum(key in results.rows for key in keys)}/{len(keys)} runs"
 
         if stacks:
-            parent = os.getpid() if scheduler is None else None
-            tasks = (joblib.delayed(run_stack)(experiment, s, device, parent) for s in stacks)
+            tasks = (joblib.delayed(run_stack)(experiment, s, device) for s in stacks)
             with (
                 _workers(jobs, scheduler) as pool,
                 tqdm(

@@ -45,7 +45,7 @@ def _replace(name: str, old: Any, new: Any) -> Any:
     """Return `new`, provided that it is the same kind of value as `old`."""
     if type(old) is float and type(new) is int:
         return float(new)
-    if old is not None and new is not None and type(old) is not type(new):
+    if old is not None and type(old) is not type(new):
         raise ValueError(f"setting {name!r} takes values like {old!r}, got {new!r}")
     return new
 

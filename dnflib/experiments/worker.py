@@ -57,8 +57,7 @@ def describe_machine(packages: tuple[str, ...], device: str) -> Record:
     return {"machine": checksum(description), **description}
 
 
-@functools.cache
-def _exit_with(parent: int) -> None:
+def exit_with(parent: int) -> None:
     """End this worker if the sweep is killed, since nobody could then store its results."""
 
     def watch() -> None:
@@ -66,16 +65,14 @@ def _exit_with(parent: int) -> None:
             time.sleep(0.5)
         os._exit(1)
 
-    if os.getppid() == parent:
+    if os.name == "posix":
         threading.Thread(target=watch, daemon=True).start()
 
 
 def run_stack(
-    experiment: Experiment, stack: Stack, device: str, parent: int | None
+    experiment: Experiment, stack: Stack, device: str
 ) -> tuple[Stack, Record, list[Record]]:
     """Run one stack. Return it with a description of this machine and one row per seed."""
-    if parent is not None:
-        _exit_with(parent)
     device = resolve_device(device)
     started = time.process_time()
     results = experiment.run(dict(stack.settings), list(stack.seeds), device)

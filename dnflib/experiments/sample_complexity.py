@@ -1,0 +1,43 @@
+"""Test accuracy against training-set size, for the DNF paper's three networks."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from dnflib.experiments import dnf_runs
+from dnflib.experiments.dnf_runs import PAPER_PROTOCOL, REDUCED
+from dnflib.experiments.registry import Experiment, Point, grid
+
+SMALLEST = {"f1": 25, "f2": 125, "f3": 250, "f4": 250, "f5": 500}
+SIZES = {target: [m * 2**i for i in range(6)] for target, m in SMALLEST.items()}
+ANCHORS = {"f1": [100], "f2": [1000], "f3": [2000], "f4": [4000], "f5": [8000]}
+AS_PUBLISHED = dict.fromkeys(REDUCED, PAPER_PROTOCOL)
+
+
+def _points(
+    sizes: Mapping[str, list[int]], arms: Mapping[str, Point], repetitions: int
+) -> list[dict[str, Any]]:
+    return [
+        point
+        for target, m in sizes.items()
+        for network, protocol in arms.items()
+        for point in grid(target=target, network=network, m=m, **protocol, repetitions=repetitions)
+    ]
+
+
+EXPERIMENTS = (
+    Experiment(
+        name="sample-complexity",
+        summary="Test accuracy of convex and standard networks against sample size (chapter 5).",
+        run=dnf_runs.run,
+        presets={
+            "quick": _points({"f1": [50, 100, 200]}, REDUCED, 4),
+            "recorded": _points(SIZES, REDUCED, 20),
+            "anchors": _points(ANCHORS, AS_PUBLISHED, 3),
+            "paper": _points(SIZES, AS_PUBLISHED, 100),
+        },
+        memory=dnf_runs.memory,
+        seconds=dnf_runs.seconds,
+    ),
+)
