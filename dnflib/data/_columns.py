@@ -67,24 +67,44 @@ def convert(
     table: Table, grid: Grid, decimal: str | None, dates: str | None, text: Collection[str]
 ) -> pd.DataFrame:
     """Give each column the type that all of its values have."""
-    columns = [
-        _Column(name, cells, table.lines, grid.notes) for name, cells in table.columns.items()
-    ]
-    typed = [column for column in columns if column.name not in text]
-    marks = {mark for column in typed for mark in _decimal_marks(column)}
-    hint = marks.pop() if len(marks) == 1 else None
-    result = {}
-    for column in columns:
-        if column.name in text:
-            found = column.spread({v: str(v) for v in column.counts if v}, object).infer_objects()
-        elif (numbers := _numbers(column, decimal, hint, grid.separator)) is not None:
-            found = numbers
-        elif (days := _dates(column, dates)) is not None:
-            found = days
+    result: dict[str, pd.Series[Any]] = {}
+    marks: set[str] = set()
+    pending = []
+    for name, cells in table.columns.items():
+        if name not in text and (plain := _plain_fractions(cells, decimal, grid.separator)):
+            mark, result[name] = plain
+            marks.add(mark)
+            continue
+        column = _Column(name, cells, table.lines, grid.notes)
+        if name in text:
+            result[name] = column.spread({v: str(v) for v in column.counts if v}, None)
         else:
-            found = _words(column)
-        result[column.name] = found
-    return pd.DataFrame(result)
+            marks.update(_decimal_marks(column))
+            pending.append(column)
+
+    hint = marks.pop() if len(marks) == 1 else None
+    for column in pending:
+        found = _numbers(column, decimal, hint, grid.separator)
+        found = _dates(column, dates) if found is None else found
+        result[column.name] = _words(column) if found is None else found
+    return pd.DataFrame({name: result[name] for name in table.columns})
+
+
+def _plain_fractions(
+    cells: tuple[str, ...], decimal: str | None, separator: str | None
+) -> tuple[str, pd.Series[Any]] | None:
+    """Read measurements such as 71.5 in one pass, with their decimal mark. This is for speed."""
+    if separator is None:
+        return None
+    for mark in decimal or ("." if separator == "," else ".,"):
+        if any(map(_SURELY_DECIMAL[mark].fullmatch, cells[:200])):
+            joined = "\n".join(cells) + "\n"
+            number = rf"-?(?:0|[1-9][0-9]{{0,14}})(?:[{mark}][0-9]+)?(?:[eE][+-]?[0-9]+)?"
+            if re.fullmatch(rf"(?: *+(?:{number}|\?|NA|) *+\n){{{len(cells)}}}+", joined):
+                words = joined.replace(",", ".").replace(" ", "").split("\n")[:-1]
+                floats = [np.nan if w in values.MISSING else float(w) for w in words]
+                return mark, _narrow(pd.Series(floats))
+    return None
 
 
 def _decimal_marks(column: _Column) -> list[str]:
@@ -176,7 +196,10 @@ def _pack(column: _Column, numbers: dict[str, float]) -> pd.Series[Any] | None:
     if any(abs(x) >= 2**53 and v.lstrip("+-").isdigit() for v, x in numbers.items()):
         return None  # long identifiers, which floats would round
     column.note_blanks()
-    series = column.spread(numbers, float)
+    return _narrow(column.spread(numbers, float))
+
+
+def _narrow(series: pd.Series[Any]) -> pd.Series[Any]:
     whole = bool(((series == series.round()) & (series.abs() < 2**53)).all())
     return series.astype("int64") if whole else series
 
@@ -245,4 +268,4 @@ def _words(column: _Column) -> pd.Series[Any]:
                     column.notes.append(f"{column.at(word)} was read as {show(usual)}")
                 else:
                     column.notes.append(f"{column.at(word)} was kept apart from {show(usual)}")
-    return column.spread(meaning, object).infer_objects()
+    return column.spread(meaning, None)
