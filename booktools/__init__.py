@@ -5,6 +5,6 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 
 
-def chapters(root: Path = ROOT) -> list[Path]:
-    """The notebooks of the book, in reading order."""
-    return sorted((root / "chapters").glob("*.ipynb"))
+def chapters(root: Path = ROOT, prefix: str = "") -> list[Path]:
+    """The notebooks whose names start with ``prefix``, in reading order."""
+    return sorted((root / "chapters").glob(f"{prefix}*.ipynb"))

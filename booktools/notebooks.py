@@ -1,5 +1,6 @@
 """Run chapters and store their outputs: ``python -m booktools.notebooks [NOTEBOOK ...]``."""
 
+import base64
 import os
 import sys
 import time
@@ -24,7 +25,9 @@ def refresh(path: Path) -> None:
     """Execute a notebook on the CPU and overwrite it. If a cell fails, the file stays as it was."""
     notebook = nbformat.read(path, as_version=4)
     stamp(notebook)
-    client = NotebookClient(notebook, kernel_name="python3", record_timing=False)
+    client = NotebookClient(
+        notebook, kernel_name="python3", record_timing=False, coalesce_streams=True
+    )
     client.execute(cwd=path.parent, env={**os.environ, "DNFLIB_DEVICE": "cpu"})
     notebook.metadata = nbformat.from_dict(_METADATA)
     notebook.nbformat_minor = 5
@@ -54,10 +57,20 @@ def _is_progress_bar(output: NotebookNode) -> bool:
     return output.get("name") == "stderr" and ("\r" in output.text or not output.text.strip())
 
 
+def key_figure(path: Path) -> bytes | None:
+    """The stored image of the cell tagged ``key-figure``, for the front page and the README."""
+    for cell in nbformat.read(path, as_version=4).cells:
+        if "key-figure" in cell.metadata.get("tags", []):
+            return base64.b64decode(cell.outputs[0].data["image/png"])
+    return None
+
+
 def main() -> None:
     for path in map(Path, sys.argv[1:]) if sys.argv[1:] else chapters():
         start = time.perf_counter()
         refresh(path)
+        if image := key_figure(path):
+            path.with_name("key-figure.png").write_bytes(image)
         print(f"{path.name}: {time.perf_counter() - start:.0f} s")
 
 

@@ -23,7 +23,9 @@ def setup_source(root: Path = ROOT) -> str:
     setting = yaml.safe_load((root / "_config.yml").read_bytes())["repository"]
     target = f"{setting['url']}@{setting['branch']}" if setting["url"] else ""
     template = Path(__file__).with_name("setup_cell.py").read_text(encoding="utf-8").strip()
-    return template.replace('REPOSITORY = ""', f'REPOSITORY = "{target}"')
+    # A long URL must neither be rewrapped nor fail the line-length check.
+    line = f'REPOSITORY = "{target}"' + ("  # noqa: E501" if target else "")
+    return template.replace('REPOSITORY = ""', line)
 
 
 def stamp(notebook: NotebookNode, root: Path = ROOT) -> None:

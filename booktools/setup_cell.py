@@ -1,4 +1,4 @@
-# Set-up: does nothing where dnflib is installed. Elsewhere, on Colab say, it installs dnflib.
+# Set-up: installs dnflib where it is missing, as on Colab, and otherwise does nothing.
 import importlib.metadata
 import importlib.util
 import subprocess
@@ -12,15 +12,15 @@ if importlib.util.find_spec("dnflib") is None:
     if not (wheels or REPOSITORY):
         raise RuntimeError(
             "dnflib is not installed. Run `make wheel` in a copy of the book, upload "
-            "dist/dnflib-*.whl here (on Colab: the Files pane), and run this cell again."
+            "dist/dnflib-*.whl here (Colab: the Files pane), and run this cell again."
         )
     source = wheels[-1].as_uri() if wheels else f"git+{REPOSITORY}"
-    # Replacing one of these would force a restart, or lose the GPU build: hold them as they are.
+    # Hold these as they are: replacing one forces a restart, or loses the GPU build.
     keep = {"torch", "numpy", "scipy", "pandas", "matplotlib", "ipywidgets", "ipython"}
     present = {str(d.name).lower() for d in importlib.metadata.distributions()}
     pins = [f"{name}=={importlib.metadata.version(name)}" for name in keep & present]
-    command = [sys.executable, "-m", "pip", "install", f"dnflib[data] @ {source}", *pins]
-    pip = subprocess.run(command, capture_output=True, text=True)
+    install = [sys.executable, "-m", "pip", "install", f"dnflib[data] @ {source}"]
+    pip = subprocess.run(install + pins, capture_output=True, text=True)
     if pip.returncode:
         raise RuntimeError(f"pip could not install dnflib:\n{pip.stderr}")
     importlib.invalidate_caches()

@@ -81,9 +81,9 @@ class Stack:
         order = np.arange(self.X.shape[1])
         rng.shuffle(order[: self.m])
         index = torch.from_numpy(order).to(self.device, non_blocking=True)
-        self.earlier_weights.copy_(self.weights)
+        self.earlier_weights = self.weights.clone()
         for data in (self.X, self.minus_y, self.weights):
-            data.copy_(data.index_select(1, index))
+            torch.index_select(data.clone(), 1, index, out=data)
         torch.mul(self.minus_y * self.weights, -self.shares, out=self.pull)
 
     def step(self) -> None:
@@ -141,7 +141,8 @@ class Stack:
             losses = (1 + self.minus_margins).relu()
         # Batches that this pass has not reached yet were seen in the order of the pass before.
         reached = ((self.steps - 1) % self.n_batches + 1) * self.batch
-        weights = torch.cat([self.weights[:, :reached], self.earlier_weights[:, reached:]], dim=1)
+        rows = torch.arange(self.X.shape[1], device=self.device).unsqueeze(1)
+        weights = torch.where(rows < reached, self.weights, self.earlier_weights)
         shares = (weights * self.shares).view(-1, self.n_batches, self.batch, 1).transpose(0, 1)
         return (losses * shares).sum(dim=(2, 3)).amax(dim=0)
 

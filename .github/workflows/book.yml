@@ -1,0 +1,49 @@
+# Tests the book and, from the default branch, publishes it. Nothing here names a repository, so a
+# fork needs only Settings > Pages > Source: GitHub Actions.
+name: Book
+
+on:
+  push:
+    branches-ignore: [published]
+  pull_request:
+  workflow_dispatch:
+
+permissions:
+  contents: read
+
+jobs:
+  test:
+    runs-on: ubuntu-latest
+    timeout-minutes: 45
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.11"
+      - run: bash .ci/run
+
+  publish:
+    needs: test
+    if: github.event_name != 'pull_request' && github.ref_name == github.event.repository.default_branch
+    runs-on: ubuntu-latest
+    concurrency: publish
+    permissions:
+      contents: write
+      pages: write
+      id-token: write
+    environment:
+      name: github-pages
+      url: ${{ steps.deploy.outputs.page_url }}
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.11"
+      - run: bash .github/publish
+      - uses: actions/upload-pages-artifact@v3
+        with:
+          path: _build/html
+      - id: deploy
+        uses: actions/deploy-pages@v4

@@ -1,0 +1,59 @@
+# Every target sets up .venv first. In an environment that you manage yourself, such as the
+# conda one, say where it is instead:  make book ENV=$CONDA_PREFIX
+PYTHON ?= python3
+ENV ?= .venv
+BIN := $(abspath $(ENV))/bin
+READY := $(if $(filter .venv,$(ENV)),.venv/.ready)
+export PATH := $(BIN):$(PATH)
+
+# One thread for each of two workers. A notebook's cells must stay on one worker.
+PYTEST := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 "$(BIN)/pytest" -n 2 --dist loadscope
+
+.PHONY: book test lint notebooks wheel repository test-portable test-gpu test-colab test-lab test-faults
+
+book: $(READY)
+	"$(BIN)/jupyter-book" build . --all --warningiserror --keep-going --quiet
+	@echo "The book is in _build/html/index.html"
+
+test: lint book
+	$(PYTEST) --nbval
+
+lint: $(READY)
+	"$(BIN)/ruff" check .
+	"$(BIN)/ruff" format --check .
+	"$(BIN)/mypy"
+
+# ONLY=03 picks one chapter.
+notebooks: $(READY)
+	"$(BIN)/python" -m booktools.notebooks chapters/$(ONLY)*.ipynb
+
+wheel: $(READY)
+	rm -rf build
+	"$(BIN)/python" -m build --wheel --no-isolation
+
+repository: $(READY)
+	"$(BIN)/python" -m booktools.repository "$(URL)" --branch "$(or $(BRANCH),main)"
+
+# The stored outputs must also hold with two threads and without vector instructions.
+test-portable: $(READY)
+	OMP_NUM_THREADS=2 ATEN_CPU_CAPABILITY=default "$(BIN)/pytest" --nbval chapters/$(ONLY)*.ipynb
+
+# On a GPU the chapters train at other sizes: their assertions count, but not their printed text.
+test-gpu: $(READY)
+	DNFLIB_DEVICE=cuda "$(BIN)/pytest" -k "gpu or ipynb" --nbval-lax
+
+test-colab: wheel
+	"$(BIN)/python" -m booktools.colab $(ONLY)
+
+test-lab: $(READY)
+	"$(BIN)/python" -m pip install --constraint constraints.txt jupyterlab
+	"$(BIN)/python" -m booktools.lab $(ONLY)
+
+test-faults: $(READY)
+	"$(BIN)/python" -m booktools.faults $(ONLY)
+
+.venv/.ready: pyproject.toml constraints.txt
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Python 3.11 or later is needed: try make PYTHON=python3.11")'
+	test -x .venv/bin/python || $(PYTHON) -m venv .venv
+	.venv/bin/python -m pip install --quiet --constraint constraints.txt --editable ".[dev]"
+	touch $@

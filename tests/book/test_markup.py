@@ -1,0 +1,35 @@
+from booktools.markup import link, to_myst
+
+
+def cell(kind, source, **metadata):
+    return {"cell_type": kind, "source": source, "metadata": metadata, "id": "a"}
+
+
+def sources(*cells):
+    return [c["source"] for c in to_myst(list(cells), set())]
+
+
+def test_statements_and_proofs_become_boxes():
+    box, proof, plain = sources(
+        cell("markdown", "**Lemma (Cauchy–Schwarz, again).** If $x$."),
+        cell("markdown", "**Proof.** Clear. ∎"),
+        cell("markdown", "**Lemmas** are useful."),
+    )
+    assert ":name: lemma-cauchy-schwarz-again\n" in box and "\nIf $x$.\n" in box
+    assert proof.startswith("`````{admonition} Proof\n") and plain == "**Lemmas** are useful."
+
+
+def test_links_to_boxes_and_references_are_rewritten_and_others_kept():
+    text = "[a](02-x.ipynb#lemma-a), [b](02-x.ipynb#lemma-b), [Li (2020)](references.md#li2020)"
+    assert link(text, {"lemma-a"}) == "[a](#lemma-a), [b](02-x.ipynb#lemma-b), {cite:t}`li2020`"
+
+
+def test_a_caption_becomes_the_alt_text():
+    figure, _ = to_myst([cell("code", ""), cell("markdown", "**Figure.** See\n$x$.")], set())
+    assert figure["metadata"]["mystnb"] == {"image": {"alt": "See x."}}
+
+
+def test_all_of_a_solutions_code_moves_inside_its_fold():
+    code = cell("code", "1", tags=["solution"])
+    page = sources(cell("markdown", "<details>Text</details>"), code, code)
+    assert "".join(page) == "<details>Text11</details>"
