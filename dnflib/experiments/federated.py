@@ -38,6 +38,12 @@ PROTOCOL = {
     "method": METHODS,
 }
 FULL_SIZE = {"dataset": "fashion-mnist", "minority": 2, "epochs": 1, "rounds": 30}
+#: The rate with the best accuracy on validation rows, in the presets "tuning" and "fashion-tuning",
+#: by data set, number of minority classes and method.
+RATES = {
+    ("mnist-5k", 1): dict.fromkeys(METHODS, 0.4),
+    ("mnist-5k", 2): dict.fromkeys(METHODS, 0.4) | {"fedprox": 0.8},
+}
 
 
 def _federation(key: tuple[Any, ...], seed: int) -> tuple[Images, list[NDArray[np.int64]]]:
@@ -137,6 +143,11 @@ def _points(**changes: Any) -> list[dict[str, Any]]:
     return grid(**{**PROTOCOL, **changes})
 
 
+def _tuned(**changes: Any) -> list[dict[str, Any]]:
+    points = _points(**changes)
+    return [{**p, "lr": RATES[p["dataset"], p["minority"]][p["method"]]} for p in points]
+
+
 EXPERIMENTS = (
     Experiment(
         name="federated",
@@ -145,9 +156,19 @@ EXPERIMENTS = (
         presets={
             "quick": _points(dataset="digits", minority=2, rounds=30, lr=0.4, repetitions=1),
             "tuning": _points(split="validation", lr=[0.05, 0.1, 0.2, 0.4, 0.8], repetitions=2),
+            "recorded": _tuned(repetitions=10),
+            "long": _points(
+                minority=2,
+                rounds=400,
+                method=["fedavg", "estimated"],
+                lr=[0.05, 0.4],
+                repetitions=10,
+            ),
             "fashion-tuning": _points(
                 **FULL_SIZE, split="validation", lr=[0.05, 0.1, 0.2, 0.4], repetitions=1
             ),
+            # Neither tuned nor recorded.
+            "paper": _points(dataset=["mnist", "cifar-10"], lr=0.05, repetitions=10),
         },
         seconds=_seconds,
         unavailable=missing_images,

@@ -35,7 +35,7 @@ def as_inputs(X: ArrayLike, dtype: type = np.float64) -> Floats:
 def as_classes(y: ArrayLike, classes: ArrayLike | None = None) -> tuple[Integers, int]:
     """Return each example's class number, and the number of classes."""
     if classes is None and isinstance(getattr(y, "dtype", None), pd.CategoricalDtype):
-        classes = pd.Categorical(y).categories  # type: ignore[arg-type]
+        classes = pd.Categorical(y).categories
     labels = np.asarray(y)
     if labels.ndim != 1 or labels.size == 0:
         raise ValueError(f"y must hold one class label per example, got shape {labels.shape}")
@@ -62,7 +62,7 @@ def as_classes(y: ArrayLike, classes: ArrayLike | None = None) -> tuple[Integers
 
 def _refuse_gaps(seen: list[Any]) -> None:
     """Class numbers with a gap would silently shift every later share by one place."""
-    if not all(isinstance(label, Real) and label >= 0 for label in seen):
+    if not all(isinstance(label, int | float) and label >= 0 for label in seen):
         return
     for label, following in zip(seen, seen[1:], strict=False):
         if following != label + 1:
@@ -96,7 +96,7 @@ def as_examples(
     return rows, codes, count
 
 
-def require_counts(least: int = 1, **values: object) -> None:
+def require_counts(least: int = 1, /, **values: object) -> None:
     """Refuse any value that is not a whole number of at least `least`."""
     for name, value in values.items():
         if not isinstance(value, Integral) or int(value) < least:

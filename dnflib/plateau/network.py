@@ -177,7 +177,7 @@ class SigmoidNetwork:
         [0.0625, 0.0625, 0.125, 0.125]
         """
         flat = torch.from_numpy(np.concatenate([p.ravel() for p in self._blocks().values()]))
-        matrix: Floats = torch.autograd.functional.hessian(  # type: ignore[no-untyped-call]
+        matrix: Floats = torch.autograd.functional.hessian(
             lambda theta: self._loss_at(theta, X, y), flat
         ).numpy()
         return matrix
