@@ -100,7 +100,7 @@ def _plain_fractions(
         if any(map(_SURELY_DECIMAL[mark].fullmatch, cells[:200])):
             joined = "\n".join(cells) + "\n"
             number = rf"-?(?:0|[1-9][0-9]{{0,14}})(?:[{mark}][0-9]+)?(?:[eE][+-]?[0-9]+)?"
-            if re.fullmatch(rf"(?: *+(?:{number}|\?|NA|) *+\n){{{len(cells)}}}+", joined):
+            if re.fullmatch(rf"(?> *+(?:{number}|\?|NA|) *+\n){{{len(cells)}}}", joined):
                 words = joined.replace(",", ".").replace(" ", "").split("\n")[:-1]
                 floats = [np.nan if w in values.MISSING else float(w) for w in words]
                 return mark, _narrow(pd.Series(floats))

@@ -146,9 +146,10 @@ def _tokenize(text: str, separator: str, quotes: str) -> _Records:
     """Split text that ends in a newline. Allows spaces around quotes, and backslash escapes."""
     mark = re.escape(separator)
     end = rf" *?(?={mark}|\n)"
-    single = rf"'(?P<single>(?:[^'\n]|''|'(?!{end}))*+)'{end}|" if "'" in quotes else ""
+    single = rf"'(?P<single>(?>(?:[^'\n]|''|'(?!{end}))*))'{end}|" if "'" in quotes else ""
     cell = re.compile(
-        rf' *+(?:"(?P<double>(?:[^"]|"")*+)"{end}|"(?P<escaped>(?:\\"|[^"\n])*+)"{end}|{single}'
+        rf' *+(?:"(?P<double>(?>(?:[^"]+|"")*))"{end}'
+        rf'|"(?P<escaped>(?>(?:\\"|[^"\n])*))"{end}|{single}'
         rf"(?P<bare>[^{mark}\n]*))[{mark}\n]"
     )
     line, start = 1, 0
