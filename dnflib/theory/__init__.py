@@ -3,6 +3,7 @@
 Chapters 2 to 4 of the book prove what these functions compute. They need numpy and scipy only.
 """
 
+from dnflib.theory.flow import fast_forward
 from dnflib.theory.kkt import KKTReport, check_kkt, kkt_residual
 from dnflib.theory.memorization import Certificate, memorization_certificate, memorizing_neurons
 from dnflib.theory.optimum import MinNorm, min_norm, recovery_network
@@ -25,6 +26,7 @@ __all__ = [
     "check_kkt",
     "drop_negative_weights",
     "equalize_scales",
+    "fast_forward",
     "is_perfect",
     "keep_one_term",
     "kkt_residual",

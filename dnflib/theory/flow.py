@@ -1,0 +1,73 @@
+"""Following gradient flow to times that a fixed step size cannot reach."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable
+from numbers import Integral
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from dnflib.networks import Network
+from dnflib.theory import _checks
+
+
+def fast_forward(
+    net: Network, X: ArrayLike, y: ArrayLike, snapshots: Iterable[int], *, lr: float = 0.02
+) -> list[tuple[float, Network]]:
+    """Run full-batch descent on the mean logistic loss with a step that grows as the loss falls.
+
+    The step size is `lr` over the mean of ``1 / (1 + exp(margin))``. For small `lr` this traces
+    the path of gradient flow on a faster clock. The output bias is learned, the slope on a kink
+    is 0, and the work is done in logarithms, so nothing underflows however long it runs.
+
+    Parameters
+    ----------
+    net : Network
+        The convex network to start from. It is left unchanged.
+    X, y : array_like
+        The training set: rows and labels of -1 and +1.
+    snapshots : iterable of int
+        The numbers of steps after which to report; 0 is the start.
+    lr : float
+        No parameter moves by more than this in a step. Keep ``lr * width`` below about 0.3.
+
+    Returns
+    -------
+    list of (float, Network)
+        For each snapshot, in the order given: the base-10 logarithm of the flow's time, which
+        is the sum of the step sizes so far, and the network.
+
+    Examples
+    --------
+    >>> from dnflib import DNF
+    >>> X, y = DNF.read_once([2, 2]).cube()
+    >>> [(log_time, net)] = fast_forward(Network.memorizing(X, y), X, y, [3000])
+    >>> log_time > 5, net.accuracy(X, y)
+    (True, 1.0)
+    """
+    theta, c = _checks.parameters(net)
+    points, labels = _checks.sample(X, y, net.dim)
+    wanted = list(snapshots)
+    for step in wanted:
+        if not isinstance(step, Integral) or step < 0:
+            raise ValueError(f"a snapshot is a number of steps, 0 or more; got {step!r}")
+    if not 0 < lr < math.inf:
+        raise ValueError(f"lr must be positive, got {lr!r}")
+
+    log_time, done = -math.inf, 0
+    reached = {}
+    for stop in sorted(set(wanted)):
+        for _ in range(stop - done):
+            z = theta @ points.T
+            log_pulls = -np.logaddexp(0, labels * (np.maximum(z, 0).sum(axis=0) + c))
+            pulls = np.exp(log_pulls - log_pulls.max())
+            step_size = lr / pulls.sum()
+            pulls *= labels * step_size
+            theta += (z > 0) @ (pulls[:, None] * points)
+            c += pulls.sum()
+            log_time = np.logaddexp(log_time, math.log(step_size * len(labels)) - log_pulls.max())
+        done = stop
+        reached[stop] = float(log_time / math.log(10)), Network(theta[:, :-1], theta[:, -1], c)
+    return [reached[step] for step in wanted]
