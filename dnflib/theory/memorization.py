@@ -150,14 +150,15 @@ def memorization_certificate(
 
 def _integers(w: ArrayLike, b: float | Fraction) -> list[int]:
     """Scale ``(w, b)`` to integers without rounding. Scaling changes no sign that matters."""
-    entries = np.asarray(w, dtype=object)
-    if entries.ndim != 1 or np.ndim(b) != 0:
+    entries, bias = np.asarray(w, dtype=object), np.asarray(b, dtype=object)
+    if entries.ndim != 1 or bias.ndim != 0:
         raise ValueError(
             f"expected one neuron, got weights of shape {entries.shape} "
-            f"and a bias of shape {np.shape(b)}"
+            f"and a bias of shape {bias.shape}"
         )
+    values = [v.item() if isinstance(v, np.generic) else v for v in (*entries, bias.item())]
     try:
-        exact = [Fraction(v.item() if isinstance(v, np.generic) else v) for v in (*entries, b)]
+        exact = [Fraction(value) for value in values]
     except (ValueError, OverflowError, TypeError):
         raise ValueError("the neuron's parameters must be finite numbers") from None
     scale = math.lcm(*(value.denominator for value in exact))

@@ -77,7 +77,7 @@ def search_min_norm(
 
     def outputs(subsets: Array, at: Array) -> Array:
         """Rows that map the unknowns to a subset's sum at a point, plus c if it is learned."""
-        rows = np.kron(subsets, at)
+        rows = np.kron(subsets, at).astype(float)
         return np.column_stack([rows, np.ones(len(rows))]) if learn_c else rows
 
     def unpack(solution: Array) -> tuple[Array, float]:
@@ -100,7 +100,9 @@ def search_min_norm(
         bounds = np.append(base_bounds, np.full(len(rows), 1 - fixed_c))
         solution = _shortest(np.vstack([base, *rows]), bounds)
         if solution is not None:
-            heapq.heappush(queue, (round(solution @ solution, 9), -ticket, choices, solution))
+            # Rounding makes equal bounds tie on every processor; the newest then goes first.
+            bound = round(float(solution @ solution), 9)
+            heapq.heappush(queue, (bound, -ticket, choices, solution))
 
     visit(())
     while queue:
