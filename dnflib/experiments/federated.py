@@ -43,6 +43,7 @@ FULL_SIZE = {"dataset": "fashion-mnist", "minority": 2, "epochs": 1, "rounds": 3
 RATES = {
     ("mnist-5k", 1): dict.fromkeys(METHODS, 0.4),
     ("mnist-5k", 2): dict.fromkeys(METHODS, 0.4) | {"fedprox": 0.8},
+    ("fashion-mnist", 2): dict.fromkeys(METHODS, 0.2) | {"true": 0.1, "local": 0.05},
 }
 
 
@@ -164,8 +165,9 @@ EXPERIMENTS = (
                 lr=[0.05, 0.4],
                 repetitions=10,
             ),
+            "fashion": _tuned(**FULL_SIZE, repetitions=10),
             "fashion-tuning": _points(
-                **FULL_SIZE, split="validation", lr=[0.05, 0.1, 0.2, 0.4], repetitions=1
+                **FULL_SIZE, split="validation", lr=[0.025, 0.05, 0.1, 0.2, 0.4], repetitions=1
             ),
             # Neither tuned nor recorded.
             "paper": _points(dataset=["mnist", "cifar-10"], lr=0.05, repetitions=10),
