@@ -43,7 +43,7 @@ FULL_SIZE = {"dataset": "fashion-mnist", "minority": 2, "epochs": 1, "rounds": 3
 RATES = {
     ("mnist-5k", 1): dict.fromkeys(METHODS, 0.4),
     ("mnist-5k", 2): dict.fromkeys(METHODS, 0.4) | {"fedprox": 0.8},
-    ("fashion-mnist", 2): dict.fromkeys(METHODS, 0.2) | {"true": 0.1, "local": 0.05},
+    ("fashion-mnist", 2): dict.fromkeys(METHODS, 0.2) | {"true": 0.1, "local": 0.025},
 }
 
 
