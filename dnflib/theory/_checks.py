@@ -45,6 +45,8 @@ def long_term_layout(f: DNF) -> tuple[list[NDArray[np.intp]], Array]:
 
 def weights(w: ArrayLike, dim: int) -> Array:
     """Return finite weights whose last axis has length `dim`."""
+    if isinstance(w, Network):
+        raise TypeError("pass the weight matrix, network.W, rather than the network")
     array = np.asarray(w, dtype=float)
     if array.ndim == 0 or array.shape[-1] != dim:
         raise ValueError(f"expected {dim} weights per neuron, got shape {array.shape}")
@@ -79,6 +81,12 @@ def sample(X: ArrayLike, y: ArrayLike, dim: int | None = None) -> tuple[Array, A
         if wrong.any():
             raise ValueError(f"{name} must hold only -1 and +1, found {values[wrong][0]:g}")
     return np.column_stack([points, np.ones(len(points))]), labels
+
+
+def tolerance(tol: float) -> None:
+    """Refuse an allowance for rounding that would decide the answer by itself."""
+    if not 0 <= tol < 1:
+        raise ValueError(f"tol must be at least 0 and below 1, got {tol}")
 
 
 def count(value: int, name: str) -> int:

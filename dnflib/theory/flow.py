@@ -49,10 +49,12 @@ def fast_forward(
     """
     theta, c = _checks.parameters(net)
     points, labels = _checks.sample(X, y, net.dim)
+    if not isinstance(snapshots, Iterable):
+        raise TypeError(f"snapshots lists numbers of steps, as in [1000]; got {snapshots!r}")
     wanted = list(snapshots)
     for step in wanted:
         if not isinstance(step, Integral) or step < 0:
-            raise ValueError(f"a snapshot is a number of steps, 0 or more; got {step!r}")
+            raise ValueError(f"a snapshot is a number of steps, an int of 0 or more; got {step!r}")
     if not 0 < lr < math.inf:
         raise ValueError(f"lr must be positive, got {lr!r}")
 

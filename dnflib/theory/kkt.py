@@ -20,6 +20,8 @@ from dnflib.theory import _checks
 from dnflib.theory._checks import Array
 from dnflib.theory.memorization import Certificate, memorization_certificate, memorizing_neurons
 
+_MAX_PAIRS = 100_000
+
 
 @dataclass(frozen=True, eq=False)
 class KKTReport:
@@ -99,8 +101,7 @@ def check_kkt(
     >>> check_kkt(Network([[1, 1, 0, 0], [0, 0, 2, 2]], [0, 0]), X, y).reason
     'neuron 1 is no combination of the support vectors that reach it'
     """
-    if not 0 <= tol < 1:
-        raise ValueError(f"tol must be at least 0 and below 1, got {tol}")
+    _checks.tolerance(tol)
     theta, c = _checks.parameters(net)
     points, labels = _checks.sample(X, y, theta.shape[1] - 1)
     z = theta @ points.T
@@ -156,7 +157,7 @@ def kkt_residual(net: Network, X: ArrayLike, y: ArrayLike) -> float:
       the wrong slope off the kink, in proportion to how far off it is.
 
     There is no tolerance to choose. The programme has ``width * examples`` unknowns, which
-    suits up to some thousands.
+    suits up to some thousands. More than 100,000 are refused.
 
     Parameters
     ----------
@@ -188,6 +189,11 @@ def kkt_residual(net: Network, X: ArrayLike, y: ArrayLike) -> float:
     smallest = margins.min()
     if smallest <= 0:
         return math.inf
+    if len(theta) * len(labels) > _MAX_PAIRS:
+        raise ValueError(
+            f"{len(theta)} neurons by {len(labels)} examples is too large a linear programme: "
+            f"their product may be at most {_MAX_PAIRS:,}"
+        )
     # The rescaling is folded into the prices, so that a tiny margin cannot blow up the targets.
     size = np.abs(theta).sum() + abs(c)
     theta, c, slack = theta / size, c / size, (margins - smallest) / size

@@ -36,6 +36,7 @@ def memorizing_neurons(net: Network, *, tol: float = 1e-9) -> NDArray[np.bool_]:
     >>> memorizing_neurons(Network([[1, 1, -1], [1, 1, 0]], [-1, 0])).tolist()
     [True, False]
     """
+    _checks.tolerance(tol)
     theta, _ = _checks.parameters(net)
     sizes = np.abs(theta[:, :-1])
     highest = sizes.sum(axis=1) + theta[:, -1]
@@ -83,7 +84,8 @@ class Certificate:
                 f"the direction has {len(self.direction)} entries, "
                 f"but the neuron has {len(theta)} parameters"
             )
-        return _holds(self.direction, theta, _examples(X, y, len(theta) - 1))
+        direction = tuple(_integers(self.direction[:-1], self.direction[-1]))
+        return _holds(direction, theta, _examples(X, y, len(theta) - 1))
 
 
 def memorization_certificate(
@@ -160,7 +162,7 @@ def _integers(w: ArrayLike, b: float | Fraction) -> list[int]:
     try:
         exact = [Fraction(value) for value in values]
     except (ValueError, OverflowError, TypeError):
-        raise ValueError("the neuron's parameters must be finite numbers") from None
+        raise ValueError("a neuron and a direction must hold finite numbers") from None
     scale = math.lcm(*(value.denominator for value in exact))
     return [value.numerator * (scale // value.denominator) for value in exact]
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 
@@ -114,6 +114,11 @@ def recovery_network(f: DNF, allocation: Sequence[int]) -> Network:
     ([0.0, 0.0, -0.5, 0.5, 0.5], [0.0, -0.5, -0.5])
     """
     columns, signs = _checks.long_term_layout(f)
+    if not isinstance(allocation, Iterable):
+        raise TypeError(
+            "allocation lists a count for each term, as min_norm(f, width).allocation does; "
+            f"got {type(allocation).__name__}"
+        )
     counts = [_checks.count(r, "each term's number of neurons") for r in allocation]
     if len(counts) != len(columns):
         raise ValueError(f"the formula has {len(columns)} terms, got {len(counts)} counts")

@@ -33,7 +33,7 @@ def search_min_norm(
 
     The search sees only the examples. Every quadratic programme on the way is checked against
     its dual, so the result is optimal up to rounding. The cost is exponential: think of
-    seven variables and five neurons.
+    seven variables and five neurons for a read-once formula, and less for other labels.
 
     Parameters
     ----------

@@ -30,7 +30,9 @@ def raise_biases(f: DNF, net: Network) -> Network:
     f : DNF
         A read-once formula whose terms all have at least two literals.
     net : Network
-        A convex network with c = -1, perfect on the cube. It is left unchanged.
+        A convex network with c = -1, perfect on the cube. It is left unchanged. It is checked
+        on all negative points and on the special points, which settles the matter unless some
+        weight is negative. Use `is_perfect` to check the other positive points.
 
     Returns
     -------
@@ -169,7 +171,8 @@ def _signed_weights(f: DNF, net: Network) -> Array:
         raise ValueError(f"not perfect: the bias of neuron {above[0]} is above its threshold")
     weak = np.flatnonzero(np.maximum(special_points(f) @ W.T + b, 0).sum(axis=1) < 2 - tol)
     if weak.size:
-        raise ValueError(f"not perfect: the special point of term {weak[0]} has margin below 1")
+        term = DNF([f.terms[weak[0]]])
+        raise ValueError(f"not perfect: the special point of {term} has margin below 1")
     return W * signs
 
 

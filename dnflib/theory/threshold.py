@@ -35,6 +35,7 @@ def is_perfect(net: Network, X: ArrayLike, y: ArrayLike, *, tol: float = 1e-9) -
     >>> is_perfect(Network.from_formula(f), *f.cube())
     True
     """
+    _checks.tolerance(tol)
     theta, c = _checks.parameters(net)
     points, labels = _checks.sample(X, y, theta.shape[1] - 1)
     margins = labels * (np.maximum(points @ theta.T, 0).sum(axis=1) + c)

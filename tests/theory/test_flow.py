@@ -34,3 +34,8 @@ def test_it_runs_past_the_range_of_floats_towards_a_kkt_point():
 def test_bad_input_is_named(snapshots, lr):
     with pytest.raises(ValueError, match="snapshot is|lr must"):
         theory.fast_forward(Network.convex(4, 2), X, y, snapshots, lr=lr)
+
+
+def test_a_bare_number_of_steps_is_refused():
+    with pytest.raises(TypeError, match=r"as in \[1000\]"):
+        theory.fast_forward(Network.convex(4, 2), X, y, 1000)

@@ -116,3 +116,9 @@ def test_bad_input_is_named(function):
     ]:
         with pytest.raises(ValueError, match=message):
             function(*arguments)
+
+
+def test_the_residual_refuses_a_programme_that_is_too_large():
+    f = DNF.read_once([3, 3], dim=10)
+    with pytest.raises(ValueError, match="2000 neurons by 1024 examples"):
+        theory.kkt_residual(theory.recovery_network(f, [1000, 1000]), *f.cube())

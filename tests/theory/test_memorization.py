@@ -84,3 +84,10 @@ def test_verify_rejects_each_kind_of_false_certificate():
 def test_bad_input_is_named(w, b, message):
     with pytest.raises(ValueError, match=message):
         theory.memorization_certificate(w, b, *DNF([[1, 2]]).cube())
+
+
+def test_a_direction_of_floats_is_read_exactly():
+    # The product with (x, 1) is -1, which floating-point addition would round to 0.
+    certificate = theory.Certificate((1e17, -1.0, -1e17, 0.0))
+    assert not certificate.verify([1, 1, 2], 0, [[1, 1, 1]], [1])
+    assert certificate.verify([1, 1, 2], 0, [[1, 1, 1]], [-1])

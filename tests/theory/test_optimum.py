@@ -70,3 +70,9 @@ def test_missing_hypotheses_are_named(f, width, error, message):
 def test_bad_allocations_are_named(allocation, message):
     with pytest.raises(ValueError, match=message):
         theory.recovery_network(DNF.read_once([2, 2]), allocation)
+
+
+def test_an_optimum_passed_for_its_allocation_is_refused():
+    f = DNF.read_once([2, 2])
+    with pytest.raises(TypeError, match=r"\.allocation"):
+        theory.recovery_network(f, theory.min_norm(f, 3))

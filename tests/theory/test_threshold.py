@@ -77,3 +77,18 @@ def test_bad_input_is_named(function, f, w, message):
 def test_swapped_arguments_are_named():
     with pytest.raises(TypeError, match="must be a DNF"):
         theory.bias_threshold([1, 1], DNF([[1, 2]]))
+
+
+def test_a_network_passed_for_its_weights_is_refused():
+    f = DNF.read_once([2, 2])
+    with pytest.raises(TypeError, match=r"network\.W"):
+        theory.bias_threshold(f, Network.from_formula(f))
+
+
+@pytest.mark.parametrize("tol", [-1, 5, np.nan])
+def test_a_tolerance_that_would_decide_the_answer_is_refused(tol):
+    f = DNF.read_once([2, 2])
+    with pytest.raises(ValueError, match="tol must"):
+        theory.is_perfect(Network.from_formula(f), *f.cube(), tol=tol)
+    with pytest.raises(ValueError, match="tol must"):
+        theory.memorizing_neurons(Network.from_formula(f), tol=tol)
