@@ -16,14 +16,14 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from dnflib.rules import storage
 from dnflib.rules.columns import as_frame
 from dnflib.rules.inputs import read_class_weights, read_labels, read_weights
-from dnflib.rules.learn import learn
+from dnflib.rules.learn import Learner
 from dnflib.rules.literals import Vocabulary, read_columns
 from dnflib.rules.propose import Proposer
 from dnflib.rules.rows import Sample
 from dnflib.rules.ruleset import RuleSet
 from dnflib.rules.selection import Limits
 
-MAX_ROWS = 50_000  # the search sees a draw of this many rows; the statistics see all
+MAX_ROWS = 32_768  # the search sees a draw of this many rows; the statistics see all
 
 
 class DNFClassifier(ClassifierMixin, BaseEstimator):
@@ -53,7 +53,7 @@ class DNFClassifier(ClassifierMixin, BaseEstimator):
         The cost of an error on each class. Use ``"balanced"`` to find more of a rare class.
     width : int, default=256
         Neurons in the network.
-    steps : int, default=600
+    steps : int, default=900
         Gradient steps each time the network is trained. With 0, its weights stay random.
     random_state : int, RandomState or None, default=None
         Seeds the network and the drawing of rows.
@@ -107,7 +107,7 @@ class DNFClassifier(ClassifierMixin, BaseEstimator):
         positive: Any = None,
         class_weight: dict[Any, float] | str | None = None,
         width: int = 256,
-        steps: int = 600,
+        steps: int = 900,
         random_state: int | np.random.RandomState | None = None,
         device: str | None = None,
     ) -> None:
@@ -143,20 +143,16 @@ class DNFClassifier(ClassifierMixin, BaseEstimator):
         drawn = Sample(np.arange(len(frame)), codes == side, weight)[weight > 0]
         drawn = drawn.at_most(MAX_ROWS, rng)
         columns, ignored = read_columns(frame.iloc[drawn.rows])
-        sample = Sample(np.arange(len(drawn)), drawn.positive, drawn.weight)
+        sample = Sample(np.arange(len(drawn)), drawn.positive, weight[drawn.rows])
         balanced = sample.balanced_weight()
         vocabulary = Vocabulary.of(columns, balanced)
         sample = sample.merged(column.values for column in columns)
-        limits = self.max_rules, self.max_rule_length, self.max_literals
-        terms = learn(
-            vocabulary,
-            sample,
-            worth,
-            Limits(*(sys.maxsize if limit is None else limit for limit in limits)),
-            self.simplicity,
-            Proposer(self.width, self.steps, self.device),
-            rng,
+        bounds = self.max_rules, self.max_rule_length, self.max_literals
+        limits = Limits(*(sys.maxsize if bound is None else bound for bound in bounds))
+        learner = Learner(
+            vocabulary, sample, _after_draw(worth, drawn, weight), limits, self.simplicity
         )
+        terms = learner.run(Proposer(self.width, self.steps, self.device), rng)
 
         def place(index: int) -> tuple[int, bool, float]:
             literal = vocabulary.literals[index]
@@ -236,6 +232,19 @@ class DNFClassifier(ClassifierMixin, BaseEstimator):
         tags.classifier_tags.multi_class = False
         tags.input_tags.allow_nan = tags.input_tags.string = True
         return tags
+
+
+def _after_draw(
+    worth: tuple[float, float], drawn: Sample, weight: NDArray[np.float64]
+) -> tuple[float, float]:
+    """Make up for thinning one class more than the other, by the costs of errors.
+
+    Raising the weights instead would pass the drawn rows off as more evidence than they are.
+    """
+    own = weight[drawn.rows]
+    p, n = (drawn.weight[c].sum() / own[c].sum() for c in (drawn.positive, ~drawn.positive))
+    overall = drawn.weight.sum() / own.sum()
+    return worth[0] * p / overall, worth[1] * n / overall
 
 
 def _bare(frame: pd.DataFrame) -> NDArray[np.bool_]:

@@ -10,8 +10,9 @@ import keyword
 import math
 import operator
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import get_args
+from typing import Any, get_args
 
 import numpy as np
 import pandas as pd
@@ -20,7 +21,12 @@ from pandas.api import types
 
 from dnflib.rules.columns import Kind, Plain, ordered_values
 
-COMPARISONS = {"=": operator.eq, "!=": operator.ne, "<=": operator.le, ">": operator.gt}
+COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {
+    "=": operator.eq,
+    "!=": operator.ne,
+    "<=": operator.le,
+    ">": operator.gt,
+}
 MISSING, PRESENT = "is missing", "is not missing"
 
 _NEEDS_QUOTES = re.compile(r"""^$|^\s|\s$|^['"]|(^|\s)(and|or|AND|OR)(\s|$)""")

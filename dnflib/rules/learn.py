@@ -10,24 +10,28 @@ from scipy.special import betaln
 from dnflib.rules.literals import Vocabulary
 from dnflib.rules.propose import Proposer
 from dnflib.rules.rows import Packed, Sample, Term
-from dnflib.rules.selection import Limits, Pool, Selector
+from dnflib.rules.selection import MAX_WORK, Limits, Pool, Selector
 from dnflib.rules.terms import Judge
 from dnflib.rules.thresholds import refine
 
-PRICES = (2.4, 1.2, 0.6, 0.3, 0.15, 0.075)  # errors per bit
-KAPPA = 0.7
+PRICES = (1.6, 0.8, 0.4, 0.2, 0.1, 0.05)  # errors per bit: right for 39% noise down to none
+ERRORS_PER_BIT = 2e-4  # on large noisy tables, a bit must also remove this share of the errors
+POLISH_PRICE = 0.2
+SLACK_BITS = 30  # a price whose rules describe the labels this much worse is given up
+TINY_TABLE_BITS = 4
 MAX_ROUNDS = 5
 PROPOSAL_ROWS = 4096
-MAX_POLISHED = 96
-SLACK = 0.1
-DEBUG = False
 
 
 def label_bits(packed: Packed, rules: list[Term]) -> float:
-    """Return the bits needed for the labels by someone who has the table and the rules."""
+    """Return the bits needed for the labels by someone who has the table and the rules.
+
+    The covered rows and the others each get the Krichevsky-Trofimov code, which needs no
+    advance knowledge of their share of positives.
+    """
     rest = packed.uncovered(rules)
     groups = packed.count(rest), packed.count(packed.everything & ~rest)
-    return -sum(betaln(p + 0.5, n + 0.5) - math.log(math.pi) for p, n in groups) / math.log(2)
+    return sum(math.log(math.pi) - betaln(p + 0.5, n + 0.5) for p, n in groups) / math.log(2)
 
 
 def candidates(judge: Judge, rankings: list[tuple[int, ...]], max_length: int) -> list[Term]:
@@ -39,73 +43,105 @@ def candidates(judge: Judge, rankings: list[tuple[int, ...]], max_length: int) -
         gains = [judge.gain(cut, rows) for cut in cuts]
         starts[cuts[int(np.argmax(gains))]] = max(gains)
     found: list[Term] = []
-    budget = int(np.clip(2e7 / judge.packed.truth.size, 32, 256))
-    for start in sorted(starts, key=lambda term: -starts[term])[:budget]:
+    for start in sorted(starts, key=lambda term: -starts[term])[: _effort(judge.packed, 256)]:
         term = judge.polish(start, rows, max_length)
         found += [start, term, strict.polish(term, rows, max_length)]
     return found
 
 
-def learn(
-    vocabulary: Vocabulary,
-    sample: Sample,
-    worth: tuple[float, float],
-    limits: Limits,
-    simplicity: float,
-    proposer: Proposer,
-    rng: np.random.Generator,
-) -> list[Term]:
-    """Return the rules with the shortest description that the search finds."""
-    packed = Packed(vocabulary, sample)
-    scale = KAPPA * simplicity
-    judges = [Judge(packed, scale * price, worth) for price in PRICES]
-    pool = Pool(judges[0])
-    pool.add([()])
+def _effort(packed: Packed, most: int) -> int:
+    """Scale a number of tries down for a large truth table. No clock is consulted."""
+    return max(int(most * min(1, 50_000 / packed.truth.size)), most // 16)
 
-    def length(rules: list[Term]) -> float:
-        return scale * sum(map(judges[0].bits, rules)) + label_bits(packed, rules)
 
-    best = Selector(judges[0], pool, Limits(1, 0, 0)).settle([])
-    working: list[Term] = []
-    price = judges[3].price
-    level = 0
-    for round_ in range(MAX_ROUNDS):
-        rest = packed.unpack(packed.uncovered(working))
-        if not vocabulary.literals or len(np.unique(rest.positive)) < 2:
-            break
-        rest = rest.at_most(PROPOSAL_ROWS, rng)
-        judge = Judge(Packed(vocabulary, rest), price, worth)
-        pool.add(candidates(judge, proposer(vocabulary, rest, rng), limits.length))
-        before = length(best), judges[level].total(working)
-        old_level = level
-        rules: list[Term] = []
-        for k, judge in enumerate(judges):
-            selector = Selector(judge, pool, limits)
-            rules = max([rules, best, working], key=judge.total)
-            rules = selector.improve(selector.restart(rules))
-            rules = selector.settle(refine(judge, rules))
-            if DEBUG:
-                print(
-                    round_,
-                    k,
-                    len(pool.terms),
-                    len(rules),
-                    sum(map(len, rules)),
-                    round(length(rules)),
-                    packed.count(packed.uncovered(rules)),
-                )
-            if length(rules) < length(best):
-                best = rules
-            if length(rules) > length(best) + SLACK * min(length(best), 1000):
+class Learner:
+    """One fit: the pool of terms, and the best rules so far.
+
+    Parameters
+    ----------
+    vocabulary, sample
+        The literals and the training rows.
+    worth
+        The cost of missing a positive, and of covering a negative.
+    limits
+        Bounds on the size of the rules.
+    simplicity
+        A factor on the bits that describe the rules.
+    """
+
+    def __init__(
+        self,
+        vocabulary: Vocabulary,
+        sample: Sample,
+        worth: tuple[float, float],
+        limits: Limits,
+        simplicity: float,
+    ) -> None:
+        self.packed = Packed(vocabulary, sample)
+        self.worth, self.limits, self.simplicity = worth, limits, simplicity
+        self.judge = Judge(self.packed, simplicity * PRICES[0], worth)  # the one that chose `best`
+        self.pool = Pool(self.judge)
+        self.pool.add([()])
+        always = self.judge.value @ np.bitwise_count(self.packed.everything) > 0
+        self.best: list[Term] = [()] if always else []
+        self.working: list[Term] = []  # a closer fit than `best`; the network trains on its rest
+
+    def run(self, proposer: Proposer, rng: np.random.Generator) -> list[Term]:
+        """Return the rules with the shortest description that the search finds."""
+        vocabulary = self.packed.vocabulary
+        if not vocabulary.literals:
+            return self.best
+        for round_ in range(MAX_ROUNDS):
+            rest = self.packed.unpack(self.packed.uncovered(self.working))
+            if len(np.unique(rest.positive)) < 2:
                 break
-            last, level = rules, k
-        else:
-            pass
-        working = last if "last" in locals() else best
-        if (
-            length(best) > before[0] - 1
-            and judges[old_level].total(working) <= before[1]
-            and round_
-        ):
-            break
-    return best
+            rest = rest.at_most(PROPOSAL_ROWS, rng)
+            judge = Judge(Packed(vocabulary, rest), self.simplicity * POLISH_PRICE, self.worth)
+            self.pool.add(candidates(judge, proposer(vocabulary, rest, rng), self.limits.length))
+            before = self.length(self.best)
+            self._lower_the_price()
+            if round_ and (self.length(self.best) > 0.995 * before or self.packed.work > MAX_WORK):
+                break
+        # A table of a few rows has too few bits to pay for any rule. It still gets an exact fit
+        # that comes close.
+        exact = not any(self.best) and self.errors(self.working) == 0
+        if exact and self.length(self.working) < self.length(self.best) + TINY_TABLE_BITS:
+            return self.working
+        selector = Selector(self.judge, self.pool, self.limits)
+        shaken = selector.shake(self.best, rng, min(8 * len(self.best), _effort(self.packed, 64)))
+        return min(self.best, selector.settle(refine(self.judge, shaken)), key=self.length)
+
+    def length(self, rules: list[Term]) -> float:
+        """Return the bits that describe ``rules``, and then the labels with their help."""
+        return self.simplicity * sum(map(self.judge.bits, rules)) + label_bits(self.packed, rules)
+
+    def errors(self, rules: list[Term]) -> float:
+        """Return the cost of the examples that ``rules`` get wrong."""
+        rest = self.packed.uncovered(rules)
+        missed, wrong = (
+            self.packed.count(rest)[0],
+            self.packed.count(self.packed.everything & ~rest)[1],
+        )
+        return self.worth[0] * missed + self.worth[1] * wrong
+
+    def _lower_the_price(self) -> None:
+        """Select rules at ever lower prices, until they are perfect or plainly fit noise."""
+        rules: list[Term] = []
+        for price in PRICES:
+            floor = ERRORS_PER_BIT * self.errors(self.best)
+            judge = Judge(self.packed, self.simplicity * max(price, floor), self.worth)
+            selector = Selector(judge, self.pool, self.limits)
+            bound = self.length(self.best) + SLACK_BITS
+            rules = selector.explore(max(rules, self.best, self.working, key=judge.total))
+            larger = sum(map(len, rules)) > sum(map(len, self.best))
+            if self.length(rules) > bound and larger:
+                return
+            if self.length(rules) <= bound:
+                rules = selector.improve(selector.restart(rules))
+                rules = selector.settle(refine(judge, rules))
+            if self.length(rules) <= bound:
+                self.working = rules
+            if self.length(rules) < self.length(self.best):
+                self.best, self.judge = rules, judge
+            if self.errors(rules) == 0 or price <= ERRORS_PER_BIT * self.errors(self.best):
+                return

@@ -26,6 +26,7 @@ MAX_CATEGORIES = 64  # the commonest categories of a column get literals
 MAX_CUTS = 32  # thresholds per ordered column that the search starts from
 MAX_CUTS_IN_ALL = 1024  # wide tables get fewer per column
 MAX_CODES = 8  # a column with this few whole numbers may be a code, so it is also tested with "="
+NEGATION_BITS = 0.25  # where "=" and "!=" would both do, "=" reads better
 
 
 class Literal(NamedTuple):
@@ -120,10 +121,8 @@ class Vocabulary:
             vocabulary.inputs += [len(vocabulary.literals) + 2 * i for i in seen]
             vocabulary.literals += [literal for pair in pairs for literal in pair]
             # Name the column, the pair, and one of its two literals.
-            choice = math.log2(max(len(pairs), 1))
-            if column.categories is None:
-                choice *= THRESHOLD_SHARE
-            bits += [math.log2(len(columns)) + choice + 1] * (2 * len(pairs))
+            cost = math.log2(len(columns) * max(len(pairs), 1) * 2)
+            bits += [cost + NEGATION_BITS * (test.op == "!=") for pair in pairs for test in pair]
         vocabulary.bits = np.array(bits)
         return vocabulary
 
@@ -152,16 +151,13 @@ class Vocabulary:
         return self.columns[literal.column].condition(literal)
 
 
-THRESHOLD_SHARE = 0.5
-
-
 def _pairs(
     j: int, column: Column, weight: Floats, n_cuts: int
 ) -> tuple[list[tuple[Literal, Literal]], list[int]]:
     """Return the opposite pairs of literals on one column, and which of them the network sees."""
     present = ~np.isnan(column.values)
     distinct, where = np.unique(column.values[present], return_inverse=True)
-    mass = np.bincount(where, weight[present], minlength=len(distinct))
+    mass = np.bincount(where, weight[present], minlength=len(distinct)).astype(float)
     values: list[float] = distinct.tolist()
     flag = column.kind == "number" and values in ([0, 1], [-1, 1])
     pairs: list[tuple[Literal, Literal]] = []
@@ -183,9 +179,9 @@ def _pairs(
         pairs = [(Literal(j, ">", cut), Literal(j, "<=", cut)) for cut in cuts]
         coarse = _quantile_gaps(mass, max(n_cuts // 5, 1))
         seen = sorted({int(np.abs(gaps - gap).argmin()) for gap in coarse})
-        if column.kind == "number" and len(values) <= MAX_CODES:
-            if all(value.is_integer() for value in values):
-                pairs += [(Literal(j, "=", v), Literal(j, "!=", v)) for v in values[1:-1]]
+        few = column.kind == "number" and len(values) <= MAX_CODES
+        if few and all(value.is_integer() for value in values):
+            pairs += [(Literal(j, "=", v), Literal(j, "!=", v)) for v in values[1:-1]]
     if not present.all():
         seen.append(len(pairs))
         pairs.append((Literal(j, MISSING), Literal(j, PRESENT)))

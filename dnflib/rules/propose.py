@@ -12,10 +12,9 @@ from dnflib.rules.rows import Sample
 from dnflib.training import Settings, train
 
 MAX_RANKED = 7  # literals read from one neuron
-LR = 1.0
-CLR = 0.03
-SCALE = 1e-3
 BATCH = 128
+STEP = 5.0  # the step size, times the width and the inputs' largest variance
+SHRINK, SHRINK_EVERY = 0.2, 30
 
 
 @dataclass(frozen=True)
@@ -40,27 +39,32 @@ class Proposer:
 
     def weights(self, X: Floats, sample: Sample, rng: np.random.Generator) -> Floats:
         """Train on the rows ``X`` of ±1, and return each weight times its input's spread."""
-        start = Network.convex(X.shape[1], self.width, scale=SCALE, c=-1.0, seed=rng)
-        if self.steps == 0:
-            return start.W
+        network = Network.convex(X.shape[1], self.width, scale=1e-3, c=-1.0, seed=rng)
         # Shifting the inputs only redefines the biases. It removes the direction of greatest
         # curvature, and what is left of that decides how long a step is safe.
         weight = sample.balanced_weight() / 2
         X = X - weight @ X
-        settings = Settings(
-            lr=LR * 16 / (self.width * _top_variance(X, weight, rng)),
-            c_lr=CLR,
-            batch_size=BATCH,
-            steps=self.steps,
-            momentum=0.9,
-            shuffle_seed=int(rng.integers(2**31)),
-        )
-        # Drawing rows by weight gives steadier steps than weighting their losses.
-        size = BATCH * -(-len(sample) * 2 // BATCH)
-        drawn = np.searchsorted(np.cumsum(weight), (np.arange(size) + 0.5) / size)
-        y = np.where(sample.positive[drawn], 1, -1)
-        W: Floats = train(start, X[drawn], y, settings, device=self.device).network.W
-        return W * np.sqrt(weight @ X**2)
+        lr = STEP / (self.width * _top_variance(X, weight, rng))
+        settings = Settings(lr=lr, c_lr=0.1, batch_size=BATCH, momentum=0.9, shuffle_seed=None)
+        spread = np.sqrt(weight @ X**2)
+        rows, y = X.astype(np.float32), np.where(sample.positive, 1, -1)
+        for done in range(0, self.steps, SHRINK_EVERY):
+            network.W = shrink(network.W)
+            steps = min(SHRINK_EVERY, self.steps - done)
+            # Drawing rows by weight gives steadier steps than weighting their losses.
+            drawn = rng.choice(len(y), BATCH * steps, p=weight)
+            stage = settings.replace(steps=steps)
+            network = train(network, rows[drawn], y[drawn], stage, device=self.device).network
+        return network.W * spread
+
+
+def shrink(W: Floats) -> Floats:
+    """Move every weight towards zero by a fixed share of the largest weight of its neuron.
+
+    With few examples, a neuron fits them by many small weights, which hide its term.
+    """
+    size = np.abs(W)
+    return np.sign(W) * np.maximum(size - SHRINK * size.max(axis=1, keepdims=True), 0)
 
 
 def _top_variance(X: Floats, weight: Floats, rng: np.random.Generator) -> float:

@@ -14,6 +14,10 @@ Words = NDArray[np.uint64]
 Term = tuple[int, ...]
 """A conjunction, as the sorted indices of its literals."""
 
+LARGE = 100_000  # words in a truth table
+CLOSE_COLUMNS = 2
+CALL_WORK = 50_000  # what a step of the search costs on the smallest table, in words
+
 
 @dataclass(frozen=True)
 class Sample:
@@ -42,10 +46,11 @@ class Sample:
             key = (key ^ (key >> np.uint64(29))) * np.uint64(0x9E3779B97F4A7C15) + np.uint64(1)
             key = (key ^ (key >> np.uint64(32))) * np.uint64(0xBF58476D1CE4E5B9) + rank
         _, first, where = np.unique(key, return_index=True, return_inverse=True)
-        return Sample(self.rows[first], self.positive[first], np.bincount(where, self.weight))
+        weight = np.bincount(where, self.weight).astype(float)
+        return Sample(self.rows[first], self.positive[first], weight)
 
     def at_most(self, size: int, rng: np.random.Generator) -> Sample:
-        """Draw ``size`` rows, sparing the rarer class, and reweight to keep both classes' totals."""
+        """Draw ``size`` rows, sparing the rarer class, and reweight to keep the class totals."""
         if len(self) <= size:
             return self
         rare, common = sorted((np.flatnonzero(self.positive == c) for c in (True, False)), key=len)
@@ -73,6 +78,8 @@ class Packed:
         All rows.
     positive, negative : ndarray of shape (words,)
         The weight of each row in a word, or zero if the word belongs to the other class.
+    work : int
+        Words examined in the search so far: a measure of time that is the same on every machine.
     """
 
     def __init__(self, vocabulary: Vocabulary, sample: Sample) -> None:
@@ -90,6 +97,7 @@ class Packed:
         self.negative = np.where(positive, 0.0, weight)
         self.everything: Words = np.packbits(self._slots >= 0).view(np.uint64)
         self.truth: Words = np.zeros((0, len(weight)), dtype=np.uint64)
+        self.work = 0
         self.update()
 
     def update(self) -> None:
@@ -100,6 +108,30 @@ class Packed:
             table = self.vocabulary.table(range(start, min(start + 128, total)), rows)
             blocks.append(np.packbits(table, axis=1).view(np.uint64) & self.everything)
         self.truth = np.concatenate(blocks)
+        self._coarse = self.truth[self.vocabulary.inputs]
+        self._column = np.array([literal.column for literal in self.vocabulary.literals])
+        self._coarse_column = self._column[self.vocabulary.inputs]
+
+    def best_literal(self, rows: Words, value: Floats, prices: Floats, near: Term) -> int:
+        """Return the literal that keeps the most ``value`` among ``rows``, less its price.
+
+        On a large table, the network's inputs first pick a few columns. Only those, and the
+        columns of the literals in ``near``, have all their thresholds tried.
+        """
+        self.work += CALL_WORK
+        if self.truth.size < LARGE or len(self.truth) < 4 * len(self._coarse):
+            self.work += self.truth.size
+            return int((totals(self.truth, rows, value) - prices).argmax())
+        kept = totals(self._coarse, rows, value)
+        either = np.maximum(kept, np.bitwise_count(rows) @ value - kept)  # it, or its opposite
+        wanted = np.zeros(len(self.vocabulary.columns), dtype=bool)
+        for _ in range(CLOSE_COLUMNS):
+            wanted[self._coarse_column[either.argmax()]] = True
+            either[wanted[self._coarse_column]] = -np.inf
+        wanted[self._column[list(near)]] = True
+        close = np.flatnonzero(wanted[self._column])
+        self.work += (len(self._coarse) + len(close)) * len(rows)
+        return int(close[(totals(self.truth[close], rows, value) - prices[close]).argmax()])
 
     def cover(self, term: Term) -> Words:
         """Return the rows on which every literal of ``term`` holds."""

@@ -11,6 +11,7 @@ from dnflib.rules.rows import Packed, Term, Words, totals
 from dnflib.rules.terms import Judge
 
 STRICTNESS = (1, 3, 10)
+MAX_WORK = 4 * 10**9  # words examined, after which only the plain greedy steps are taken
 
 
 @dataclass(frozen=True)
@@ -69,6 +70,11 @@ class Selector:
         self.packed: Packed = judge.packed
         self.judges = [judge if k == 1 else judge.stricter(k) for k in STRICTNESS]
 
+    @property
+    def tired(self) -> bool:
+        """Whether the budget for searching beyond the greedy choice is spent."""
+        return self.packed.work > MAX_WORK
+
     def fill(self, rules: list[Term], judge: Judge, banned: Term | None = None) -> list[Term]:
         """Add the best term for the uncovered rows, again and again, while one pays its price."""
         rules = list(rules)
@@ -122,7 +128,7 @@ class Selector:
         """
         rules = self.explore(rules)
         tried: set[Term] = set()
-        while untried := [rule for rule in rules if rule not in tried]:
+        while not self.tired and (untried := [rule for rule in rules if rule not in tried]):
             rule = untried[0]
             tried.add(rule)
             others = [other for other in rules if other != rule]
@@ -139,9 +145,31 @@ class Selector:
     def restart(self, rules: list[Term]) -> list[Term]:
         """Return the best of ``rules`` and a fresh selection by each judge."""
         for judge in self.judges:
+            if self.packed.work > MAX_WORK / 4:  # the dearest step, so the first to be given up
+                break
             fresh = self.settle(self.fill([], judge))
             if self._better(fresh, rules):
                 rules = fresh
+        return rules
+
+    def shake(self, rules: list[Term], rng: np.random.Generator, times: int) -> list[Term]:
+        """Take out a few rules at random, regrow from a random piece of them, keep the best."""
+        for _ in range(times):
+            if len(rules) < 2 or self.tired:
+                break
+            order = rng.permutation(len(rules))
+            cut = rng.integers(2, 4)
+            lost, others = ([rules[i] for i in part] for part in (order[:cut], order[cut:]))
+            rows, room = self.packed.uncovered(others), self.limits.room(others)
+            literals = sorted({index for rule in lost for index in rule})
+            start = tuple(sorted(rng.permutation(literals)[: rng.integers(1, 3)].tolist()))[:room]
+            judge = self.judges[rng.integers(len(self.judges))]
+            grown = [start, *judge.grow(start, rows, room)]
+            first = judge.polish(max(grown, key=lambda term: judge.gain(term, rows)), rows, room)
+            self.pool.add([*grown, first])
+            trial = self.tidy(self.fill([*others, first], judge, banned=lost[0]))
+            if not self._better(rules, trial):
+                rules = self.settle(trial)
         return rules
 
     def _better(self, new: list[Term], old: list[Term]) -> bool:

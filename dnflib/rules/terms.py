@@ -2,13 +2,20 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Sequence
+from itertools import combinations
 
 import numpy as np
 
 from dnflib.rules.rows import Packed, Term, Words, totals
 
 RULE_BITS = 1.0  # to say that one more rule follows
+
+
+def order_bits(count: int) -> float:
+    """Return the bits saved by not having to say in which order ``count`` things come."""
+    return math.lgamma(count + 1) / math.log(2)
 
 
 class Judge:
@@ -36,7 +43,7 @@ class Judge:
     def bits(self, term: Term) -> float:
         """Return the length of the description of ``term``."""
         bits = self.packed.vocabulary.bits
-        return RULE_BITS + sum(bits[index] for index in term)
+        return RULE_BITS + sum(bits[index] for index in term) - order_bits(len(term))
 
     def gain(self, term: Term, rows: Words) -> float:
         """Return what ``term`` gains on ``rows``."""
@@ -66,9 +73,17 @@ class Judge:
         packed, prices = self.packed, self.price * self.packed.vocabulary.bits
         shorter = [term[:i] + term[i + 1 :] for i in range(len(term))]
         moves = list(shorter)
-        for stem in shorter + [term] * (len(term) < max_length):
-            scores = totals(packed.truth, packed.cover(stem) & rows, self.value) - prices
-            moves.append(tuple(sorted({*stem, int(scores.argmax())})))
+        columns = [packed.vocabulary.literals[index].column for index in term]
+        # Two literals on one column may also give way to a single one.
+        merged = [
+            term[:i] + term[i + 1 : j] + term[j + 1 :]
+            for i, j in combinations(range(len(term)), 2)
+            if columns[i] == columns[j]
+        ]
+        for stem in shorter + merged + [term] * (len(term) < max_length):
+            dropped = tuple(index for index in term if index not in stem)
+            index = packed.best_literal(packed.cover(stem) & rows, self.value, prices, dropped)
+            moves.append(tuple(sorted({*stem, index})))
         best, most = term, self.gain(term, rows)
         for move in moves:
             if move != term and (gain := self.gain(move, rows)) > most + 1e-9 * (1 + abs(most)):
@@ -88,6 +103,7 @@ class Judge:
                 return
             p = totals(packed.truth, covered * (packed.positive > 0), packed.positive)
             n = totals(packed.truth, covered * (packed.negative > 0), packed.negative)
+            packed.work += packed.truth.size
             before = np.log2(positives / (positives + negatives))
             information = p * (np.log2((p + 1e-9) / (p + n + 1e-6)) - before)
             index = int((information - 0.1 * packed.vocabulary.bits).argmax())
