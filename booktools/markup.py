@@ -37,7 +37,7 @@ def to_myst(cells: list[Cell], labels: set[str]) -> list[Cell]:
     for cell in cells:
         source = "".join(cell["source"]).strip()
         cell = {**cell, "metadata": dict(cell["metadata"])}
-        previous = page[-1] if page else {"cell_type": "", "source": ""}
+        previous: Cell = page[-1] if page else {"cell_type": "", "source": ""}
         if cell["cell_type"] == "markdown":
             if source.startswith(_CAPTION) and previous["cell_type"] == "code":
                 previous["metadata"]["mystnb"] = {"image": {"alt": _alt_text(source)}}

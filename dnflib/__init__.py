@@ -1,6 +1,14 @@
 """The library behind the book *What Gradient Descent Learns*.
 
 Names are imported on first use, so that ``import dnflib`` waits for neither torch nor pandas.
+
+.. data:: TARGETS
+
+   The five read-once formulas of Bronstein, Brutzkus and Globerson, as ``"f1"`` to ``"f5"``.
+
+   >>> from dnflib import TARGETS
+   >>> TARGETS["f2"].term_sizes, TARGETS["f2"].dim
+   ((4, 5, 5, 5), 25)
 """
 
 from importlib import import_module

@@ -192,10 +192,6 @@ def _literal(word: str, text: str) -> int:
     return -int(match[2]) if match[1] else int(match[2])
 
 
-#: The five read-once formulas of Bronstein, Brutzkus and Globerson, as ``"f1"`` to ``"f5"``.
-#:
-#: >>> TARGETS["f2"].term_sizes, TARGETS["f2"].dim
-#: ((4, 5, 5, 5), 25)
 TARGETS: Mapping[str, DNF] = MappingProxyType(
     {
         "f1": DNF.read_once([3, 3, 3], dim=9),

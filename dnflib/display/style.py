@@ -6,10 +6,6 @@ from types import MappingProxyType
 
 import matplotlib.pyplot as plt
 
-#: The Okabe-Ito colours, which stay distinct under common forms of colour blindness, and a grey.
-#:
-#: >>> list(COLORS)
-#: ['blue', 'red', 'green', 'orange', 'purple', 'sky', 'black', 'grey']
 COLORS: Mapping[str, str] = MappingProxyType(
     {
         "blue": "#0072B2",

@@ -1,6 +1,15 @@
 """Gradient descent for one network, or for many at once, on any torch device.
 
 Importing this package does not import torch; training does.
+
+.. data:: PAPER
+
+   The :class:`Settings` of Bronstein, Brutzkus and Globerson, meant for width 2000. Step and batch
+   size are the supplement's. The loss, the fixed order of the rows and the stopping rule follow the
+   authors' program, which also lets a batch pass if it gives the neurons no gradient.
+
+   >>> PAPER.lr, PAPER.batch_size, PAPER.steps, PAPER.stop_loss
+   (0.001, 32, 100000, 0.01)
 """
 
 from dnflib.training.devices import pick_device

@@ -58,7 +58,7 @@ class Settings:
 
     def __post_init__(self) -> None:
         def counts(value: Any, least: int) -> bool:
-            return isinstance(value, Integral) and value >= least
+            return isinstance(value, Integral) and int(value) >= least
 
         rules = {
             "lr": (0 < self.lr < math.inf, "positive"),
@@ -80,9 +80,4 @@ class Settings:
         return dataclasses.replace(self, **changes)
 
 
-#: The settings of Bronstein, Brutzkus and Globerson, meant for width 2000. Step and batch size are
-#: the supplement's; the loss, the stopping rule and the fixed order follow the authors' program.
-#:
-#: >>> PAPER.batch_size, PAPER.steps
-#: (32, 100000)
 PAPER = Settings(lr=1e-3, batch_size=32, steps=100_000, stop_loss=0.01, shuffle_seed=None)
