@@ -227,7 +227,7 @@ EXPERIMENTS = (
         summary="Algorithm 1 on the paper's three tables, thresholds by training accuracy.",
         run=_run_paper,
         presets={
-            "quick": grid(table="splice", width=50, steps=2000, repetitions=2),
+            "quick": grid(table="splice", width=2000, steps=3000, repetitions=1),
             "recorded": grid(table=_PAPER_TABLES, width=200, steps=100_000, repetitions=5)
             + grid(table=_PAPER_TABLES, width=2000, steps=100_000, repetitions=1),
             "paper": grid(table=_PAPER_TABLES, width=2000, steps=100_000, repetitions=5),
