@@ -93,7 +93,9 @@ class Condition:
         if self.op in (MISSING, PRESENT):
             return f"{name}.isna()" if self.op == MISSING else f"{name}.notna()"
         op, value = self._shown()
-        left = f"{name}.astype('str')" if self.kind == "printed" else name
+        # A date is compared on its own wall clock, whatever its time zone.
+        views = {"printed": ".astype('str')", "date": ".dt.tz_localize(None)"}
+        left = name + views.get(self.kind, "")
         right = _query_string(value) if isinstance(value, str) else repr(value)
         test = f"{left} {'==' if op == '=' else op} {right}"
         return f"{test} and {name}.notna()" if op == "!=" or self.kind == "printed" else test

@@ -204,6 +204,8 @@ def between(low: float, high: float, single_precision: bool = False) -> float:
         if low <= 0 < high:
             return 0.0
         return low if math.isfinite(low) else max(2 * high - 1, -np.finfo(float).max.item())
+    if max(-low, high) > 1e300:  # rounding could overflow
+        return low
     middle = low + (high - low) / 2
     coarsest = -math.floor(math.log10(high - low)) - 1
     for digits in range(max(coarsest, -307), coarsest + 4):

@@ -1,0 +1,86 @@
+"""The packed counts and the search, against plain arrays and brute force."""
+
+import itertools
+import math
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from dnflib import DNF, TARGETS
+from dnflib.rules.learn import label_bits
+from dnflib.rules.literals import Vocabulary, read_columns
+from dnflib.rules.propose import Proposer, shrink
+from dnflib.rules.rows import Packed, Sample
+from dnflib.rules.selection import Limits, Pool, Selector
+from dnflib.rules.terms import Judge
+
+
+def pack(X, y, weight=None):
+    """Literal 2j is "variable j is +1", and literal 2j + 1 is its negation."""
+    weight = np.ones(len(y)) if weight is None else weight
+    vocabulary = Vocabulary.of(read_columns(pd.DataFrame(X))[0], weight)
+    return Packed(vocabulary, Sample(np.arange(len(y)), y > 0, weight))
+
+
+def indices(f):
+    return sorted(tuple(sorted(2 * abs(j) - 2 + (j < 0) for j in term)) for term in f.terms)
+
+
+def test_packed_counts_match_plain_sums():
+    X, y = TARGETS["f1"].sample(333, 0)
+    weight = np.random.default_rng(0).integers(1, 5, 333).astype(float)
+    packed, rows = pack(X, y, weight), (X[:, 0] == 1) & (X[:, 4] == -1)
+    cover = packed.cover((0, 9))
+    assert packed.count(cover) == (weight[rows & (y > 0)].sum(), weight[rows & (y < 0)].sum())
+    assert packed.unpack(cover).rows.tolist() == np.flatnonzero(rows).tolist()
+
+
+def test_the_label_code_is_complete():
+    """Kraft's sum over all labellings is 1, so the lengths belong to a real code."""
+    X = np.array([[1], [1], [1], [-1], [-1]])
+    labellings = map(np.array, itertools.product([-1, 1], repeat=5))
+    assert sum(2 ** -label_bits(pack(X, y), [(0,)]) for y in labellings) == pytest.approx(1)
+
+
+def test_a_term_costs_its_literals_less_their_order():
+    judge = Judge(pack(*TARGETS["f2"].sample(50, 0)), 1, (1, 1))
+    assert judge.bits((0, 2, 4)) == pytest.approx(1 + math.log2(50**3 / 6))
+
+
+def test_no_single_move_improves_a_polished_term():
+    packed = pack(*TARGETS["f1"].sample(200, 1, label_noise=0.2))
+    judge, rows = Judge(packed, 0.2, (1, 1)), packed.everything
+    for start in [(), (1, 3), (0, 6, 12, 17)]:
+        term = judge.polish(start, rows, 4)
+        near = [t for k in range(5) for t in itertools.combinations(range(18), k)]
+        near = [t for t in near if len(set(t) - set(term)) <= 1 >= len(set(term) - set(t))]
+        assert judge.gain(term, rows) == pytest.approx(max(judge.gain(t, rows) for t in near))
+
+
+def test_refilling_escapes_a_broad_impure_rule():
+    f = DNF.parse("x1 & x2 | x1 & x3 | x1 & x4", dim=8)
+    judge = Judge(pack(*f.cube()), 0.1, (1, 1))
+    pool = Pool(judge)
+    pool.add([(0,), *indices(f)])
+    selector = Selector(judge, pool, Limits(9, 9, 99))
+    assert selector.settle([]) == [(0,)]
+    assert sorted(selector.improve([(0,)])) == indices(f)
+
+
+def test_shrinking_is_relative_to_each_neuron():
+    assert shrink(np.array([[10, -5, 1], [-1, 0.1, 0.7]])) == pytest.approx(
+        np.array([[8, -3, 0], [-0.8, 0, 0.5]])
+    )
+
+
+def test_trained_neurons_rank_true_terms_first_and_random_ones_do_not():
+    f = TARGETS["f5"].scrambled(0)
+    packed = pack(*f.sample(2000, 1))
+
+    def found(steps):
+        ranked = Proposer(256, steps)(packed.vocabulary, packed.sample, np.random.default_rng(0))
+        return len({tuple(sorted(ranking[:5])) for ranking in ranked} & set(indices(f)))
+
+    assert found(0) == 0
+    assert found(900) >= 10
