@@ -221,7 +221,7 @@ def _hold_out(y: pd.Series[Any], positive: Any, share: float, seed: int) -> pd.S
 
 def _describe(model: DNFClassifier, target: str, n_rows: int) -> list[str]:
     goal = f"{target} = {model.positive_class_}"
-    if model.rules_.empty:
+    if model.n_literals_ == 0:  # no rule at all, or the rule that always holds
         lines = [
             f"No rule for {goal} is worth its length on {n_rows:,} rows.",
             "Try --balanced for a rare class, or --simplicity 0.5 for a small table.",

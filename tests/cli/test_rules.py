@@ -72,6 +72,12 @@ def test_held_out_rows_are_not_learned_from(rules):
     assert float(out.partition("Held-out accuracy: ")[2].partition("%")[0]) < 75
 
 
+@pytest.mark.parametrize("positive", ["yes", "no"])
+def test_a_table_with_no_pattern_says_so(rules, positive):
+    out = rules(TABLE[["country", "Ill"]], "--target", "Ill", "--positive", positive)[1]
+    assert f"No rule for Ill = {positive}" in out
+
+
 def test_several_values_against_the_rest(rules):
     table = TABLE.assign(north=TABLE["city"] == "Oslo", note="\x1b[2J").drop(columns="Ill")
     options = "--positive", "köln", "--positive", "Genève", "--holdout", "0", "--drop", "note"
