@@ -10,19 +10,22 @@ from dnflib.experiments import dnf_runs
 from dnflib.experiments.dnf_runs import PAPER_PROTOCOL, REDUCED
 from dnflib.experiments.registry import Experiment, Point, grid
 
-# These fall between the sizes of sample-complexity, whose rows also say whether they recover.
 SIZES = {
-    "f1": [35, 70, 140, 280],
-    "f2": [350, 700, 1500, 2800],
-    "f3": [700, 1500, 2800, 5600],
-    "f4": [2800, 5600, 7500, 11000],
-    "f5": [4800, 5600, 6700, 11000],
+    "f1": [50, 100, 200, 400, 800],
+    "f2": [500, 1000, 2000, 4000, 8000],
+    "f3": [1000, 2000, 4000, 8000, 16000],
+    "f4": [2000, 4000, 8000, 16000, 32000],
+    "f5": [4000, 5600, 8000, 11000, 16000],
 }
+# The anchors of sample-complexity come before the transition; these come after it.
+ANCHORS = {"f2": [4000], "f3": [8000]}
 SCALES = [1e-6, 1e-3, 1e-2, 1e-1, 1.0]
 MAP_SIZES = [250, 500, 1000, 2000, 4000]
 BIAS_SIZES = {"f1": [200], "f2": [2000], "f3": [4000]}
 
 NARROW = REDUCED["small"]
+# Recovery depends on the step size, so its curve keeps the paper's step and stops sooner.
+PAPER_STEP = PAPER_PROTOCOL | {"width": 125, "copies": 16, "steps": 25_000}
 # Both members of a pair must take the same number of steps, so neither stops early.
 PAIRED = {"learn_c": [True, False], "stop_loss": None}
 
@@ -44,8 +47,9 @@ EXPERIMENTS = (
         name="recovery",
         summary="Exact recovery by Algorithm 1 against sample size (chapter 6).",
         presets={
-            "quick": _points({"f1": [35, 280]}, NARROW, 4),
-            "recorded": _points(SIZES, NARROW, 20),
+            "quick": _points({"f1": [50, 400]}, PAPER_STEP, 4),
+            "recorded": _points(SIZES, PAPER_STEP, 20),
+            "anchors": _points(ANCHORS, PAPER_PROTOCOL, 3),
             "paper": _points(SIZES, PAPER_PROTOCOL, 100),
         },
     ),

@@ -114,3 +114,12 @@ def test_a_kill_leaves_no_workers_and_no_lock(tmp_path):
     assert stop_midway([*arguments, "--jobs", "2"], path, signal.SIGKILL)[0] == -signal.SIGKILL
     with pytest.raises(ValueError, match="preset 'quick', not 'paper'"):
         run_sweep("statistical-queries", "paper", out=path)
+
+
+def test_ctrl_c_says_how_to_resume(capsys, monkeypatch):
+    def interrupt(*arguments):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("dnflib.experiments.engine.run_stack", interrupt)
+    assert main([*QUERIES, "--quiet"]) == 130
+    assert "again to resume statistical-queries.quick.jsonl" in capsys.readouterr().err

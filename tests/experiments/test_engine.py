@@ -1,6 +1,7 @@
 import dataclasses
 import json
 import os
+import socket
 import subprocess
 import sys
 
@@ -92,6 +93,16 @@ def test_a_dask_cluster_gives_the_same_rows(toy, tmp_path):
         read_results(tmp_path / "dask.jsonl").drop(columns="cpu_seconds"),
         run_sweep("statistical-queries").drop(columns="cpu_seconds"),
     )
+
+
+def test_a_scheduler_that_does_not_answer_is_named(toy, monkeypatch):
+    pytest.importorskip("distributed")
+    monkeypatch.setattr("dnflib.experiments.engine.CONNECT_SECONDS", 0.2)
+    with socket.socket() as silent:
+        silent.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{silent.getsockname()[1]}"
+        with pytest.raises(ValueError, match=f"cannot reach a Dask scheduler at '{address}'"):
+            run_sweep(toy, scheduler=address)
 
 
 def test_a_scheduler_without_dask_names_the_extra(toy, monkeypatch):
