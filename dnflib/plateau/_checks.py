@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
+from scipy.sparse import issparse
 
 Floats = NDArray[np.floating[Any]]
 Integers = NDArray[np.int64]
@@ -15,6 +16,10 @@ Integers = NDArray[np.int64]
 
 def as_inputs(X: ArrayLike, dtype: type = np.float64) -> Floats:
     """Return one finite row per example; images are flattened."""
+    if issparse(X):
+        raise ValueError("X is a sparse matrix; pass X.toarray()")
+    if isinstance(X, pd.DataFrame):
+        X = _table_values(X)
     try:
         if np.iscomplexobj(X):
             raise TypeError("it is complex")
@@ -32,18 +37,39 @@ def as_inputs(X: ArrayLike, dtype: type = np.float64) -> Floats:
     return rows
 
 
-def as_classes(y: ArrayLike, classes: ArrayLike | None = None) -> tuple[Integers, int]:
-    """Return each example's class number, and the number of classes."""
+def _table_values(table: pd.DataFrame) -> NDArray[Any]:
+    """Name a column that is not numeric, and turn pandas' missing values into NaN."""
+    table = table.infer_objects()
+    for name, dtype in table.dtypes.items():
+        if not pd.api.types.is_numeric_dtype(dtype) or pd.api.types.is_complex_dtype(dtype):
+            raise ValueError(
+                f"X must hold real numbers, but column {name!r} has type {dtype}; "
+                "drop it, or encode it as numbers"
+            )
+    return table.to_numpy(dtype=np.float64, na_value=np.nan)
+
+
+def as_classes(
+    y: ArrayLike, classes: ArrayLike | None = None, *, takes_classes: bool = False
+) -> tuple[Integers, int]:
+    """Return each example's class number, and the number of classes.
+
+    `takes_classes` says whether an error may advise the caller to pass `classes`.
+    """
     if classes is None and isinstance(getattr(y, "dtype", None), pd.CategoricalDtype):
         classes = pd.Categorical(y).categories
     labels = np.asarray(y)
     if labels.ndim != 1 or labels.size == 0:
         raise ValueError(f"y must hold one class label per example, got shape {labels.shape}")
-    missing = pd.isna(np.asarray(y, dtype=object))
+    given = np.asarray(y, dtype=object)
+    missing = pd.isna(given)
     if missing.any():
         raise ValueError(f"y has a missing label (NaN or None) at row {missing.argmax()}")
     try:
-        distinct, codes = np.unique(labels, return_inverse=True)
+        # In a list of numbers and strings, NumPy would make 1 and "1" the same label.
+        distinct, codes = np.unique(
+            given if labels.dtype.kind == "U" else labels, return_inverse=True
+        )
     except TypeError as error:
         raise ValueError(f"y mixes labels of different types: {error}") from error
     seen = distinct.tolist()
@@ -52,7 +78,7 @@ def as_classes(y: ArrayLike, classes: ArrayLike | None = None) -> tuple[Integers
             raise ValueError(f"y must hold class labels, not continuous values such as {label}")
 
     if classes is None:
-        _refuse_gaps(seen)
+        _refuse_gaps(seen, takes_classes)
     else:
         codes = _positions(seen, np.asarray(classes).tolist())[codes]
     if len(seen) < 2:
@@ -60,22 +86,27 @@ def as_classes(y: ArrayLike, classes: ArrayLike | None = None) -> tuple[Integers
     return codes.astype(np.int64), len(seen)
 
 
-def _refuse_gaps(seen: list[Any]) -> None:
+def _refuse_gaps(seen: list[Any], takes_classes: bool) -> None:
     """Class numbers with a gap would silently shift every later share by one place."""
     if not all(isinstance(label, int | float) and label >= 0 for label in seen):
         return
+    if takes_classes:
+        listed = [int(label) for label in seen] if len(seen) <= 12 else "np.unique(y)"
+        remedy = f"pass classes={listed}"
+    else:
+        remedy = "number them from 0 with y = np.unique(y, return_inverse=True)[1]"
     for label, following in zip(seen, seen[1:], strict=False):
         if following != label + 1:
             raise ValueError(
-                f"class {int(label) + 1} has no examples; if there is no such class, "
-                "number the classes without gaps or list them in `classes`"
+                f"class {int(label) + 1} has no examples: the labels jump from {int(label)} to "
+                f"{int(following)}. If the labels in y are all the classes, {remedy}"
             )
 
 
 def _positions(seen: list[Any], classes: Any) -> Integers:
     """Return the place in `classes` of each label that occurs."""
-    if not isinstance(classes, list) or len(set(classes)) != len(classes):
-        raise ValueError(f"classes must list each label once, got {classes!r}")
+    if np.ndim(classes) != 1 or len(set(classes)) != len(classes):
+        raise ValueError(f"classes must be a flat list with each label once, got {classes!r}")
     for label in classes:
         if label not in seen:
             raise ValueError(f"class {label!r} has no examples")
@@ -86,11 +117,16 @@ def _positions(seen: list[Any], classes: Any) -> Integers:
 
 
 def as_examples(
-    X: ArrayLike, y: ArrayLike, classes: ArrayLike | None = None, dtype: type = np.float64
+    X: ArrayLike,
+    y: ArrayLike,
+    classes: ArrayLike | None = None,
+    dtype: type = np.float64,
+    *,
+    takes_classes: bool = False,
 ) -> tuple[Floats, Integers, int]:
     """Return rows, class numbers and the number of classes."""
     rows = as_inputs(X, dtype)
-    codes, count = as_classes(y, classes)
+    codes, count = as_classes(y, classes, takes_classes=takes_classes)
     if len(rows) != len(codes):
         raise ValueError(f"X has {len(rows)} rows but y has {len(codes)} labels")
     return rows, codes, count

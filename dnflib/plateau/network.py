@@ -25,7 +25,7 @@ def class_shares(y: ArrayLike, classes: ArrayLike | None = None) -> Floats:
         Class labels: whole numbers, booleans or strings.
     classes : array-like, optional
         The labels in the order wanted. By default they are sorted, and non-negative class
-        numbers may have no gaps.
+        numbers must have no gaps: for the labels 3 and 7, pass ``classes=[3, 7]``.
 
     Returns
     -------
@@ -37,7 +37,7 @@ def class_shares(y: ArrayLike, classes: ArrayLike | None = None) -> Floats:
     >>> class_shares(["cat", "dog", "cat", "cat"]).tolist()
     [0.75, 0.25]
     """
-    codes, _ = as_classes(y, classes)
+    codes, _ = as_classes(y, classes, takes_classes=True)
     return np.bincount(codes) / len(codes)
 
 

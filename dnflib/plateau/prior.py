@@ -63,7 +63,7 @@ def estimate_prior(
         Fixes the initial weights, the batches and the noise.
     classes : array-like, optional
         The labels in the order wanted. By default they are sorted, and non-negative class
-        numbers may have no gaps.
+        numbers must have no gaps: for the labels 3 and 7, pass ``classes=[3, 7]``.
     depth, width : int
         The number of hidden layers, and the units in each.
     steps, lr, batch_size
@@ -76,14 +76,16 @@ def estimate_prior(
     Returns
     -------
     ndarray of shape (Q,)
-        Positive shares that sum to one.
+        Positive shares that sum to one, in the order of the sorted labels, of a categorical's
+        categories, or of `classes`.
 
     Warns
     -----
     PlateauWarning
         If the outputs vary with the input (the plateau has been left) or do not sum to one (it
         has not been reached). The checks do not use the labels, and can miss a run that is short
-        enough to be noisy.
+        enough to be noisy. Softmax outputs always sum to one, so with `softmax` a run that is
+        too short gives no warning.
 
     Examples
     --------
@@ -92,7 +94,7 @@ def estimate_prior(
     >>> estimate_prior(X, y, steps=500).round(1).tolist()
     [0.8, 0.2]
     """
-    rows, codes, count = as_examples(X, y, classes)
+    rows, codes, count = as_examples(X, y, classes, takes_classes=True)
     recipe = Recipe(depth, width, steps, lr, batch_size, softmax)
     (reading,) = read_priors(rows, codes, count, [np.arange(len(rows))], recipe, seed, device)
     if reading.problem:
@@ -158,6 +160,8 @@ def read_priors(
     """Train one network per group of rows from a shared start, and probe each with noise."""
     require_counts(0, seed=seed)
     where, rng = pick_device(device), np.random.default_rng(seed)
+    if float(rows.max()) / 2 - float(rows.min()) / 2 > float(np.finfo(rows.dtype).max) / 2:
+        raise ValueError(f"the range of X overflows {rows.dtype}; scale it down")
     inputs = on_device((rows - rows.min()) / (np.ptp(rows) or 1), where)
     targets = on_device(np.eye(count)[codes], where)
     sizes = [rows.shape[1], *[recipe.width] * recipe.depth, count]

@@ -95,6 +95,8 @@ def test_classes_sets_the_order_and_allows_gaps():
         (["a", np.nan], None, "missing label"),
         (["a", None], None, "missing label"),
         (pd.Series([1, "a"]), None, "mixes labels"),
+        ([1, "1", "a"], None, "mixes labels"),
+        ([0, 1], [[0, 1]], "flat list"),
         (np.eye(2), None, r"shape \(2, 2\)"),
         ([], None, "one class label per example"),
         ([4, 4], None, "at least two classes"),

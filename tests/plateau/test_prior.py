@@ -1,9 +1,10 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.sparse import csr_matrix
 
 from dnflib.data import load_images
-from dnflib.plateau import PlateauWarning, class_shares, estimate_prior
+from dnflib.plateau import PlateauWarning, class_shares, estimate_prior, split_clients
 
 pytestmark = pytest.mark.filterwarnings("error::dnflib.plateau.PlateauWarning")
 
@@ -47,6 +48,24 @@ def test_the_seed_matters_and_units_shapes_and_label_names_do_not():
     np.testing.assert_array_equal(X, before)
 
 
+def test_a_gap_in_the_labels_is_refused_with_advice_that_works():
+    labels = 3 + 4 * Y
+    with pytest.raises(ValueError, match=r"class 4 has no examples.* pass classes=\[3, 7\]$"):
+        estimate_prior(X, labels)
+    shares = estimate_prior(X, labels, classes=[3, 7], steps=200)
+    np.testing.assert_allclose(shares, [0.75, 0.25], atol=0.01)
+
+    many = np.arange(0, 40, 2)
+    with pytest.raises(ValueError, match=r"pass classes=np.unique\(y\)$"):
+        class_shares(many)
+    assert class_shares(many, classes=np.unique(many)).tolist() == [0.05] * 20
+
+    with pytest.raises(ValueError, match=r"y = np.unique\(y, return_inverse=True\)\[1\]$"):
+        split_clients(labels, 2)  # it has no `classes`
+    assert len(split_clients(np.unique(labels, return_inverse=True)[1], 2)) == 2
+    assert class_shares(range(1, 11)).tolist() == [0.1] * 10
+
+
 def test_constant_inputs_are_no_obstacle():
     np.testing.assert_allclose(estimate_prior(0 * X, Y, steps=200), [0.75, 0.25], atol=0.01)
 
@@ -56,6 +75,10 @@ def test_constant_inputs_are_no_obstacle():
     [
         (np.where(X[3, 2] == X, np.nan, X), Y, {}, "NaN or infinite values, first at row 3, col"),
         (np.full((40, 2), "x"), Y, {}, "real numbers"),
+        (pd.DataFrame(X).assign(name="a"), Y, {}, "column 'name' has type"),
+        (pd.DataFrame(X, dtype="Float64").mask(X[3, 2] == X), Y, {}, "first at row 3, column 2"),
+        (csr_matrix(X), Y, {}, r"pass X.toarray\(\)"),
+        (np.where(X > 0.5, 1e308, -1e308), Y, {}, "range of X overflows"),
         (X[:, 0], Y, {}, "one non-empty row per example"),
         (X[:39], Y, {}, "39 rows but y has 40"),
         (X, X[:, 0], {}, "not continuous"),
