@@ -46,7 +46,7 @@ def problem(point: Point, seed: int) -> tuple[DNF, np.ndarray, np.ndarray, np.nd
 
 def signed_terms(model: DNFClassifier) -> list[list[int]]:
     """Return the rules of a model fitted on an array of ±1, as signed 1-based literals."""
-    return [[(int(name[1:]) + 1) * int(value) for name, _, value in r] for r in model.conditions_]
+    return [[(int(x[1:]) + 1) * (1 if v == 1 else -1) for x, _, v in r] for r in model.conditions_]
 
 
 def _rounding(X: np.ndarray, y: np.ndarray, seed: int, device: str) -> Terms:
@@ -143,8 +143,9 @@ _RECOVERY = [
     *_f2(method="ripper", m=[400, 1000, 4000], repetitions=5),
     *_f5(method="ripper", m=[1000, 1500, 4000], repetitions=2),
     *_noisy(method=["ripper", "brcg"], repetitions=2),
-    *_f2(method="brcg", m=[200, 400], repetitions=5),
-    *_f5(method="brcg", m=[1000, 1500, 2500, 4000], repetitions=2),
+    *_f2(method="brcg", m=[200, 400, 1000], repetitions=5),
+    *_f5(method="brcg", m=[1000, 2500, 4000], repetitions=2),
+    *_f5(method="brcg", m=1500, repetitions=5),
 ]
 
 

@@ -83,8 +83,8 @@ class RuleSet:
     def to_query(self) -> str:
         """Return an expression for ``DataFrame.query``."""
         if not self.rules or not all(rule.conditions for rule in self.rules):
-            # query needs one value per row. This is pandas' own name for the row labels.
-            return "index.isna() | index.notna()" if self.rules else "index.isna() & index.notna()"
+            # query needs a truth value for each row, and any index can supply one.
+            return f"index.duplicated() {'|' if self.rules else '&'} ~index.duplicated()"
         return self._join(Condition.to_query, " and ", " or ")
 
     def to_sql(self) -> str:

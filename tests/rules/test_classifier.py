@@ -62,6 +62,7 @@ def test_random_labels_give_a_constant(fit, agree, patients, share, rules):
     model = fit(patients, np.random.default_rng(1).random(400) < share)
     assert list(model.rules_["rule"]) == rules
     agree(model, patients)
+    assert len(patients.set_index(["age", "smoker"]).query(model.to_query())) == 400 * len(rules)
 
 
 def test_a_bare_truth_table_is_fitted(fit):
