@@ -37,5 +37,9 @@ sphinx:
     # A static page has no kernel: load no widget code, and show each slider's HTML twin.
     nb_ipywidgets_js: {}
     nb_mime_priority_overrides: [[html, application/vnd.jupyter.widget-view+json, null]]
+    html_context:
+      default_mode: auto  # without this the theme logs an error on every page
+    html_use_index: false
+    html_domain_indices: false
     html_theme_options:
       navbar_persistent: []  # without this the menu button does nothing

@@ -26,7 +26,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from dnflib.data.files import cache_dir
 
-__all__ = ["PEERS", "PeerFit", "PeerUnavailableError", "available", "brcg_python", "fit_peer"]
+__all__ = ["PeerFit", "PeerUnavailableError", "fit_peer"]
 
 PEERS = ("ripper", "brcg", "tree")
 

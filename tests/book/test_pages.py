@@ -13,7 +13,7 @@ from booktools.browser import HTML, chromium, find_chromium, serve, visit
 
 TOC = yaml.safe_load((ROOT / "_toc.yml").read_bytes())
 PAGES = [TOC["root"], *(entry["file"] for part in TOC["parts"] for entry in part["chapters"])]
-each_page = pytest.mark.parametrize("name", [*PAGES, "search", "genindex"])
+each_page = pytest.mark.parametrize("name", [*PAGES, "search"])
 
 # An unknown macro is drawn in red with no error node, and stray dollars mean untypeset maths.
 BAD_MATHS = """() => {
@@ -21,7 +21,7 @@ BAD_MATHS = """() => {
   const red = all('mjx-container *').filter(e => e.style.color == 'red');
   const untypeset = all('.math').filter(e => !e.querySelector('mjx-container'));
   const prose = document.querySelector('article, .bd-search-container').cloneNode(true);
-  prose.querySelectorAll('.math, pre, code, script, .cell').forEach(e => e.remove());
+  prose.querySelectorAll('.math, pre, code, script, .cell, dl.py').forEach(e => e.remove());
   const broken = [...all('mjx-merror'), ...red, ...untypeset];
   const stray = prose.textContent.match(/.{0,20}(\\$|\\*\\*).{0,20}/g) || [];
   return [...broken.map(e => e.closest('.math').textContent), ...stray];
