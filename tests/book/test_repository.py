@@ -2,9 +2,11 @@
 
 import importlib.metadata
 import importlib.util
+import os
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 from types import SimpleNamespace
 
 import nbformat
@@ -31,19 +33,16 @@ def book(tmp_path):
     return tmp_path
 
 
-def build(book):
-    command = "from jupyter_book.cli.main import main; main()"
-    subprocess.run([sys.executable, "-c", command, "build", "-qW", "--all", book], check=True)
-    return (book / "_build/html/chapters/one.html").read_text(encoding="utf-8")
-
-
-def test_the_launch_button_follows_the_setting(book):
-    page = build(book)
-    assert "colab.research" not in page and "github.com" not in page
-    set_repository(f"{URL}.git", "published", book)
-    assert "colab.research.google.com/github/OWNER/FORK/blob/published/chapters/one.ipynb" in build(
-        book
+def test_there_is_no_launch_button_without_a_url(book):
+    subprocess.run(
+        [Path(sys.executable).with_name("jupyter-book"), "build", "-qW", book], check=True
     )
+    page = (book / "_build/html/chapters/one.html").read_text(encoding="utf-8")
+    assert "colab.research" not in page and "github.com" not in page
+
+
+def test_setting_the_url_renews_the_set_up_cell(book):
+    set_repository(f"{URL}.git", "published", book)
     cells = nbformat.read(book / "chapters" / "one.ipynb", 4).cells
     assert len(cells) == 2 and f'REPOSITORY = "{URL}@published"' in cells[1].source
 
@@ -86,3 +85,22 @@ def test_set_up_without_dnflib(book, pip, monkeypatch):
     assert f"dnflib[data] @ {wheel.as_uri()}" in pip[1]
     for name in ("torch", "numpy", "ipywidgets"):
         assert f"{name}=={importlib.metadata.version(name)}" in pip[0]
+
+
+def test_the_publishing_script_takes_the_url_from_its_environment(book, tmp_path_factory):
+    origin = tmp_path_factory.mktemp("origin")
+    shutil.copy(ROOT / "Makefile", book)
+    fork = {"GITHUB_SERVER_URL": "https://github.com", "GITHUB_REPOSITORY": "OWNER/FORK"}
+    env = {**os.environ, **fork, "ENV": sys.prefix, "MAKEFLAGS": ""}
+
+    def run(*command):
+        return subprocess.check_output(command, cwd=book, env=env, text=True)
+
+    run("git", "init", "--quiet", "--bare", origin)
+    run("git", "init", "--quiet")
+    run("git", "remote", "add", "origin", origin)
+    run("git", "add", ".")
+    run("bash", ROOT / ".github" / "publish")
+    assert f"{URL}@published" in run("git", "-C", origin, "show", "published:chapters/one.ipynb")
+    page = (book / "_build/html/chapters/one.html").read_text(encoding="utf-8")
+    assert "colab.research.google.com/github/OWNER/FORK/blob/published/chapters/one.ipynb" in page
