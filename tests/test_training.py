@@ -5,7 +5,7 @@ from torch._subclasses.fake_tensor import FakeTensorMode
 
 from dnflib import DNF, Network
 from dnflib.training import DivergenceError, Settings, pick_device, train, train_many
-from dnflib.training.stack import Stack
+from dnflib.training.stack import Stack, _count_blocks
 
 F = DNF([[1, 2], [3, -4]], dim=6)
 X, Y = F.sample(21, seed=0)
@@ -65,6 +65,17 @@ def test_each_step_equals_autograd(kind, loss, changes):
     run = train(STARTS[kind](), X, Y, settings, sample_weight=WEIGHTS, snapshots=range(13))
     assert (flat(run.snapshots[0]) == flat(STARTS[kind]())).all()
     for step, (expected, _) in zip(range(1, 13), by_autograd(STARTS[kind](), settings)):
+        np.testing.assert_allclose(flat(run.snapshots[step]), flat(expected), rtol=0, atol=1e-13)
+
+
+@pytest.mark.parametrize(("width", "blocks"), [(1000, 4), (753, 3), (1009, 1)])
+@pytest.mark.parametrize("momentum", [0, 0.9])
+def test_a_wide_run_cut_up_for_threads_equals_autograd(width, blocks, momentum, monkeypatch):
+    monkeypatch.setattr(torch, "get_num_threads", lambda: 2)
+    start, settings = Network.convex(6, width, 1e-3), EXACT.replace(lr=1e-3, momentum=momentum)
+    assert _count_blocks([start], torch.device("cpu")) == blocks
+    run = train(start, X, Y, settings, sample_weight=WEIGHTS, snapshots=range(13))
+    for step, (expected, _) in zip(range(1, 13), by_autograd(start, settings)):
         np.testing.assert_allclose(flat(run.snapshots[step]), flat(expected), rtol=0, atol=1e-13)
 
 

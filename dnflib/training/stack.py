@@ -17,6 +17,21 @@ from torch import Tensor
 from dnflib.networks import Network
 from dnflib.training.settings import Settings
 
+MIN_BLOCK = 250  # neurons; smaller products are no longer efficient
+
+
+def _count_blocks(networks: Sequence[Network], device: torch.device) -> int:
+    """Into how many equal blocks to cut the neurons of a lone convex network.
+
+    A CPU's threads share out the items of a batched product, but may leave a single product of
+    this size to one thread. A stack of runs has items enough; a lone run has to be cut up.
+    """
+    threads, width = torch.get_num_threads(), networks[0].width
+    if len(networks) > 1 or networks[0].v is not None or device.type != "cpu" or threads == 1:
+        return 1
+    most = max(1, min(2 * threads, width // MIN_BLOCK))
+    return max(blocks for blocks in range(1, most + 1) if width % blocks == 0)
+
 
 class Stack:
     """Parameters and data of runs of one shape. :meth:`step` never waits for the device."""
@@ -51,8 +66,10 @@ class Stack:
         self.weights = self._tensor(np.pad(weights[..., None], padding))
         self.earlier_weights = self.weights.clone()
 
+        self.blocks = _count_blocks(networks, device)
+        thetas = (np.vstack([net.W.T, net.b]) for net in networks)
         self.params = {
-            "theta": self._tensor([np.vstack([net.W.T, net.b]) for net in networks]),
+            "theta": self._tensor([part for t in thetas for part in np.hsplit(t, self.blocks)]),
             "c": self._tensor([[[net.c]] for net in networks]),
         }
         if networks[0].v is not None:
@@ -68,13 +85,15 @@ class Stack:
 
     def _allocate(self) -> None:
         """Make every buffer and view that a step needs, so that it allocates almost nothing."""
-        runs, columns, width = self.params["theta"].shape
-        self.hidden = self.X.new_empty(runs, self.batch, width)
+        runs, (items, columns, width) = len(self.X), self.params["theta"].shape
+        self.hidden = self.X.new_empty(items, self.batch, width)
+        self.neuron_axes = (2,) if self.blocks == 1 else (0, 2)
         self.g = self.X.new_empty(runs, self.batch, 1)
         self.scaled = self.X.new_empty(runs, self.batch, columns)
-        self.scaled_t = self.scaled.mT
+        self.scaled_t = self.scaled.mT.expand(items, -1, -1)
         self.pull = -self.minus_y * self.weights * self.shares
-        pieces = (t.split(self.batch, dim=1) for t in (self.X, self.minus_y, self.pull))
+        data = self.X, self.X.expand(items, -1, -1), self.minus_y, self.pull
+        pieces = (t.split(self.batch, dim=1) for t in data)
         self.batches = list(zip(*pieces, self.minus_margins.unbind()))
 
     def _shuffle(self, rng: np.random.Generator) -> None:
@@ -92,13 +111,13 @@ class Stack:
         if position == 0 and self.rng is not None:
             self._shuffle(self.rng)
         self.steps += 1
-        X, minus_y, pull, minus_margin = self.batches[position]
+        X, X_per_block, minus_y, pull, minus_margin = self.batches[position]
         settings, hidden, g = self.settings, self.hidden, self.g
         c, v = self.params["c"], self.params.get("v")
 
-        torch.bmm(X, self.params["theta"], out=hidden).relu_()
+        torch.bmm(X_per_block, self.params["theta"], out=hidden).relu_()
         if v is None:
-            torch.sum(hidden, dim=2, keepdim=True, out=minus_margin)
+            torch.sum(hidden, dim=self.neuron_axes, keepdim=True, out=minus_margin)
         else:
             torch.bmm(hidden, v.mT, out=minus_margin)
         minus_margin.add_(c).mul_(minus_y)
@@ -148,7 +167,8 @@ class Stack:
 
     def finite(self) -> Tensor:
         """For each run, whether all its parameters are finite."""
-        return torch.stack([p.sum(dim=(1, 2)).isfinite() for p in self.params.values()]).all(dim=0)
+        sums = [p.view(len(self.X), -1).sum(dim=1) for p in self.params.values()]
+        return torch.stack(sums).isfinite().all(dim=0)
 
     def keep(self, positions: np.ndarray) -> None:
         """Drop all runs but those at the given positions."""
@@ -164,6 +184,7 @@ class Stack:
 
     def network(self, position: int) -> Network:
         """A copy of one run's current network."""
-        arrays = {name: value[position].cpu().numpy() for name, value in self.params.items()}
+        own = slice(position, position + self.blocks)
+        arrays = {name: np.hstack([*p[own].cpu().numpy()]) for name, p in self.params.items()}
         v = arrays["v"][0] if "v" in arrays else None
         return Network(arrays["theta"][:-1].T, arrays["theta"][-1], arrays["c"].item(), v)
