@@ -89,7 +89,9 @@ def test_a_run_stops_when_a_whole_pass_of_batches_is_below_the_loss(loss):
 
 
 @pytest.mark.parametrize("kind", STARTS)
-def test_a_run_does_not_depend_on_its_batch_mates(kind):
+@pytest.mark.parametrize("size", [5, 2])
+def test_a_run_does_not_depend_on_its_batch_mates(kind, size, monkeypatch):
+    monkeypatch.setattr("dnflib.training.stack.stack_size", lambda *_: size)
     settings = EXACT.replace(steps=300, stop_loss=0.05, check_every=7, momentum=0.5)
     starts = [STARTS[kind](seed) for seed in range(5)]
     Xs, ys = zip(*(F.sample(21, seed) for seed in range(5)))

@@ -18,6 +18,8 @@ from dnflib.training.settings import PAPER, Settings
 if TYPE_CHECKING:
     import torch
 
+    from dnflib.training.stack import Stack
+
 
 class DivergenceError(ArithmeticError):
     """Raised by :func:`train` when the parameters stop being finite.
@@ -155,45 +157,56 @@ def _train(
 ) -> list[Run]:
     import torch
 
-    from dnflib.training.stack import Stack
+    from dnflib.training.stack import Stack, stack_size
 
     data = _checked(networks, X, y, sample_weight)
     wanted = {int(step) for step in snapshots}
     if outside := [step for step in wanted if not 0 <= step <= settings.steps]:
         raise ValueError(f"snapshot at step {outside[0]} is outside 0 to steps={settings.steps}")
-    checks = {*range(settings.check_every, settings.steps, settings.check_every), settings.steps}
-    runs = live = [Run(network) for network in networks]
+    runs, chosen, m = [Run(network) for network in networks], pick_device(device), len(data[0][0])
+    size = stack_size(networks, min(settings.batch_size or m, m), chosen)
+    parts = [slice(first, first + size) for first in range(0, len(runs), size)]
 
-    bar = tqdm(total=settings.steps, unit="step", disable=not progress, leave=False)
+    bar = tqdm(total=len(parts) * settings.steps, unit="step", disable=not progress, leave=False)
     with torch.inference_mode(), bar:
-        stack = Stack(networks, *data, settings, pick_device(device))
-        for pause in sorted(checks | wanted):
-            todo = pause - stack.steps
-            for _ in range(todo):
-                stack.step()
-            bar.update(todo)
-            if pause in wanted:
-                for position, run in enumerate(live):
-                    run.snapshots[pause] = stack.network(position)
-            if pause not in checks:
-                continue
-
-            diverged = ~stack.finite().cpu().numpy()
-            converged = np.zeros_like(diverged)
-            if settings.stop_loss is not None and pause >= stack.n_batches:
-                converged = stack.worst_batch_loss().cpu().numpy() <= settings.stop_loss
-            ended = diverged | converged | (pause == settings.steps)
-            for position in np.flatnonzero(ended).tolist():
-                run = live[position]
-                run.network, run.steps = stack.network(position), pause
-                if diverged[position] or converged[position]:
-                    run.status = "diverged" if diverged[position] else "converged"
-            if ended.all():
-                break
-            if ended.any():
-                stack.keep(np.flatnonzero(~ended))
-                live = [run for run, over in zip(live, ended) if not over]
+        for part in parts:
+            inputs, labels, weights = data[0][part], data[1][part], data[2][part]
+            stack = Stack(list(networks)[part], inputs, labels, weights, settings, chosen)
+            _finish(stack, runs[part], wanted, bar)
+            bar.update(settings.steps - stack.steps)
     return runs
+
+
+def _finish(stack: Stack, live: list[Run], snapshots: set[int], bar: tqdm) -> None:
+    """Step a stack until each of its runs has ended, and fill in their outcomes."""
+    settings = stack.settings
+    checks = {*range(settings.check_every, settings.steps, settings.check_every), settings.steps}
+    for pause in sorted(checks | snapshots):
+        todo = pause - stack.steps
+        for _ in range(todo):
+            stack.step()
+        bar.update(todo)
+        if pause in snapshots:
+            for position, run in enumerate(live):
+                run.snapshots[pause] = stack.network(position)
+        if pause not in checks:
+            continue
+
+        diverged = ~stack.finite().cpu().numpy()
+        converged = np.zeros_like(diverged)
+        if settings.stop_loss is not None and pause >= stack.n_batches:
+            converged = stack.worst_batch_loss().cpu().numpy() <= settings.stop_loss
+        ended = diverged | converged | (pause == settings.steps)
+        for position in np.flatnonzero(ended).tolist():
+            run = live[position]
+            run.network, run.steps = stack.network(position), pause
+            if diverged[position] or converged[position]:
+                run.status = "diverged" if diverged[position] else "converged"
+        if ended.all():
+            return
+        if ended.any():
+            stack.keep(np.flatnonzero(~ended))
+            live = [run for run, over in zip(live, ended) if not over]
 
 
 def _checked(

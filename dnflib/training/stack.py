@@ -17,7 +17,16 @@ from torch import Tensor
 from dnflib.networks import Network
 from dnflib.training.settings import Settings
 
-MIN_BLOCK = 250  # neurons; smaller products are no longer efficient
+MIN_BLOCK, MAX_BLOCK = 250, 500  # neurons; products outside this range are less efficient
+CACHE_ENTRIES = 2**20  # weights and activations that a CPU's cache can be expected to hold
+
+
+def stack_size(networks: Sequence[Network], batch: int, device: torch.device) -> int:
+    """How many runs to train at once: on a CPU, a share for each thread that stays in its cache."""
+    if device.type != "cpu":
+        return len(networks)
+    entries, threads = networks[0].width * (networks[0].dim + 1 + batch), torch.get_num_threads()
+    return threads * max(1, CACHE_ENTRIES // (entries * threads))
 
 
 def _count_blocks(networks: Sequence[Network], device: torch.device) -> int:
@@ -29,7 +38,7 @@ def _count_blocks(networks: Sequence[Network], device: torch.device) -> int:
     threads, width = torch.get_num_threads(), networks[0].width
     if len(networks) > 1 or networks[0].v is not None or device.type != "cpu" or threads == 1:
         return 1
-    most = max(1, min(2 * threads, width // MIN_BLOCK))
+    most = max(1, min(2 * threads, width // MIN_BLOCK), width // MAX_BLOCK)
     return max(blocks for blocks in range(1, most + 1) if width % blocks == 0)
 
 
