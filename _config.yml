@@ -29,6 +29,8 @@ sphinx:
     autodoc_typehints: none
     napoleon_use_ivar: true
     napoleon_use_rtype: false
+    autodoc_preserve_defaults: true
+    strip_signature_backslash: true  # keeps the underscore of rules_
     bibtex_default_style: plain
     bibtex_reference_style: author_year
     myst_dmath_double_inline: true

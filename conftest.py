@@ -23,3 +23,15 @@ def _draw_off_screen():
     import matplotlib
 
     matplotlib.use("agg")
+
+
+@pytest.fixture(autouse=True)
+def _skip_examples_without_their_table(request):
+    """The example of a table's loader runs wherever that table can be found offline."""
+    if request.node.name.startswith("dnflib.data.uci.load_"):
+        from dnflib import data
+
+        try:
+            getattr(data, request.node.name.rpartition(".")[2])()
+        except data.DataNotFoundError:
+            pytest.skip("the table is neither in DNFLIB_DATA nor in the cache")

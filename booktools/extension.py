@@ -44,8 +44,14 @@ def _drop_thebe(app: Sphinx, page: str, template: str, context: dict[str, Any], 
     scripts[:] = [s for s in scripts if "thebe" not in f"{s.filename}{s.attributes}".lower()]
 
 
+def _skip_tuple_fields(app: Sphinx, what: str, name: str, member: Any, *_: Any) -> bool | None:
+    """A named tuple's fields have no description beyond "Alias for field number 0"."""
+    return str(member.__doc__).startswith("Alias for field number") or None
+
+
 def setup(app: Sphinx) -> dict[str, bool]:
     app.connect("config-inited", _configure)
+    app.connect("autodoc-skip-member", _skip_tuple_fields)
     app.connect("source-read", _rewrite)
     app.connect("html-page-context", _drop_thebe, priority=900)
     app.add_css_file("book.css")

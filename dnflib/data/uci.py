@@ -177,7 +177,7 @@ def load_kr_vs_kp(*, download: bool = False) -> tuple[pd.DataFrame, pd.Series[bo
 
     Examples
     --------
-    >>> X, y = load_kr_vs_kp(download=True)  # doctest: +SKIP
+    >>> X, y = load_kr_vs_kp()  # the first time, pass download=True
     """
     X, y = _split(_SOURCES["kr-vs-kp"].rows(download), _CHESS_COLUMNS.split(","))
     return X, (y == "won").rename("won")
@@ -202,7 +202,7 @@ def load_diabetes(*, download: bool = False) -> tuple[pd.DataFrame, pd.Series[bo
 
     Examples
     --------
-    >>> X, y = load_diabetes(download=True)  # doctest: +SKIP
+    >>> X, y = load_diabetes()  # the first time, pass download=True
     """
     X, y = _split(_SOURCES["diabetes"].rows(download), _DIABETES_COLUMNS.split(","))
     return X.astype({"Age": int}), (y == "Positive").rename("diabetic")
@@ -225,7 +225,7 @@ def load_mushroom(*, download: bool = False) -> tuple[pd.DataFrame, pd.Series[bo
 
     Examples
     --------
-    >>> X, y = load_mushroom(download=True)  # doctest: +SKIP
+    >>> X, y = load_mushroom()  # the first time, pass download=True
     """
     X, y = _split(_SOURCES["mushroom"].rows(download), _MUSHROOM_COLUMNS.split(","))
     return X.mask(X == "?"), (y == "p").rename("poisonous")

@@ -40,3 +40,4 @@ def test_each_public_name_is_on_the_built_page():
     for name in MODULES:
         for member in public(import_module(name)):
             assert f'id="{name}.{member}"' in page or f'id="dnflib.{member}"' in page, member
+    assert "<strong>rules_</strong>" in page
